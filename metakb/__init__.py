@@ -1,0 +1,26 @@
+"""Which classifier should I use on this table? Answers from experience, kept in DuckDB."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from metakb.errors import UserError
+
+if TYPE_CHECKING:
+    from metakb.api.characterising import characterise
+    from metakb.api.knowledge_base import KnowledgeBase
+    from metakb.dataset import Dataset
+
+__all__ = ["Dataset", "KnowledgeBase", "UserError", "characterise"]
+
+# Imported on first use, so that `metakb --help` loads no numeric library.
+_HOMES = {
+    "Dataset": "metakb.dataset",
+    "KnowledgeBase": "metakb.api.knowledge_base",
+    "characterise": "metakb.api.characterising",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'metakb' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)

@@ -1,0 +1,139 @@
+"""A table with a target, and the row and column views that stack on it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
+from hashlib import blake2b
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+
+from metakb.errors import unknown_name
+
+
+class Dataset:
+    """A named table with one nominal target.
+
+    Every column of `frame` is either float64 (continuous, NaN where missing) or categorical
+    (nominal), and the target has no gaps. The loaders deliver tables in that form.
+
+    An *aspect* is a named group of columns. `input` and `response` always exist, and columns in
+    an aspect of your own (weights, say) are not inputs.
+    """
+
+    def __init__(
+        self,
+        frame: pd.DataFrame,
+        target: str,
+        *,
+        name: str = "table",
+        aspects: Mapping[str, Sequence[str]] | None = None,
+        declared_classes: int | None = None,
+    ) -> None:
+        own = {aspect: tuple(columns) for aspect, columns in (aspects or {}).items()}
+        taken = {target}.union(*own.values())
+        for absent in sorted(taken.difference(frame.columns)):
+            raise unknown_name("column", absent, frame.columns, name)
+        inputs = tuple(column for column in frame.columns if column not in taken)
+        self._frame = frame
+        self.name = name
+        self.target = target
+        self.aspects = {"input": inputs, "response": (target,), **own}
+        self.declared_classes = declared_classes
+
+    def __len__(self) -> int:
+        return len(self._frame)
+
+    def __repr__(self) -> str:
+        return f"<Dataset {self.name!r}: {len(self)} rows, {len(self.aspects['input'])} inputs>"
+
+    def aspect(self, name: str) -> pd.DataFrame:
+        """The columns of one aspect. Changing the result never changes the dataset."""
+        if name not in self.aspects:
+            raise unknown_name("aspect", name, self.aspects, self.name)
+        return self._read(name)
+
+    @property
+    def inputs(self) -> pd.DataFrame:
+        return self.aspect("input")
+
+    @property
+    def response(self) -> pd.Series:
+        return self.aspect("response")[self.target]
+
+    @property
+    def complete_rows(self) -> NDArray[np.intp]:
+        """Positions of the rows with no missing input."""
+        return np.flatnonzero(self.inputs.notna().all(axis="columns"))
+
+    def rows(self, positions: ArrayLike) -> Dataset:
+        """A view that selects or repeats rows."""
+        return RowView(self, np.asarray(positions, dtype=np.intp))
+
+    def columns(self, transform: Callable[[pd.DataFrame], pd.DataFrame]) -> Dataset:
+        """A view whose inputs are `transform(inputs)`."""
+        return ColumnView(self, transform)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A digest of the inputs and the target. Column names and the file format do not count."""
+        digest = blake2b(digest_size=16)
+        for _, column in [*self.inputs.items(), (self.target, self.response)]:
+            if isinstance(column.dtype, pd.CategoricalDtype):
+                codes, labels = column.factorize()
+                digest.update(b"nominal" + "\0".join(map(str, labels)).encode())
+                digest.update(codes.astype("<i4"))
+            else:
+                values = column.to_numpy(dtype="<f8")
+                # One bit pattern for every NaN, and one for both zeros.
+                digest.update(np.where(np.isnan(values), np.inf, values + 0.0))
+        return digest.hexdigest()
+
+    def _read(self, aspect: str) -> pd.DataFrame:
+        return self._frame[list(self.aspects[aspect])]
+
+
+class _View(Dataset):
+    """Acts like a dataset, and reads from the one beneath when asked."""
+
+    def __init__(self, base: Dataset) -> None:
+        self._base = base
+        self.name = base.name
+        self.target = base.target
+        self.aspects = base.aspects
+        self.declared_classes = base.declared_classes
+
+    def __len__(self) -> int:
+        return len(self._base)
+
+
+class RowView(_View):
+    """Selected or repeated rows of another dataset."""
+
+    def __init__(self, base: Dataset, positions: NDArray[np.intp]) -> None:
+        super().__init__(base)
+        self._positions = positions
+
+    def __len__(self) -> int:
+        return len(self._positions)
+
+    def rows(self, positions: ArrayLike) -> Dataset:
+        # Composing positions saves gathering the rows in between.
+        return RowView(self._base, self._positions[np.asarray(positions, dtype=np.intp)])
+
+    def _read(self, aspect: str) -> pd.DataFrame:
+        return self._base.aspect(aspect).take(self._positions).reset_index(drop=True)
+
+
+class ColumnView(_View):
+    """Another dataset with its inputs transformed."""
+
+    def __init__(self, base: Dataset, transform: Callable[[pd.DataFrame], pd.DataFrame]) -> None:
+        super().__init__(base)
+        self._inputs = transform(base.inputs)
+        self.aspects = {**base.aspects, "input": tuple(self._inputs.columns)}
+
+    def _read(self, aspect: str) -> pd.DataFrame:
+        return self._inputs.copy(deep=False) if aspect == "input" else self._base.aspect(aspect)

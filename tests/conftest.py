@@ -1,0 +1,31 @@
+import json
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of reference data beside the checkout. CI insists on it."""
+    folder = Path(__file__).resolve().parents[2] / "shared"
+    if not (folder / "reference").is_dir():
+        (pytest.fail if os.environ.get("METAKB_REQUIRE_ALL") else pytest.skip)("needs ../shared")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def worked(shared):
+    """The worked examples of both papers, by id."""
+    text = (shared / "reference" / "worked-examples.json").read_text(encoding="utf-8")
+    return {case["id"]: case for case in json.loads(text)["examples"]}
+
+
+@pytest.fixture(autouse=True)
+def away_from_real_stores(tmp_path, monkeypatch):
+    monkeypatch.delenv("METAKB_DB", raising=False)
+    monkeypatch.chdir(tmp_path)
