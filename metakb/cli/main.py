@@ -1,0 +1,87 @@
+"""The `metakb` command: finds the subcommand, opens the store and reports mistakes."""
+
+import logging
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import click
+
+from metakb.cli.output import printable
+from metakb.errors import UserError
+
+# Command -> "module:function" in this package, in the order of the help. Imported when asked for.
+COMMANDS: dict[str, str] = {
+    # "suggest": "suggest:suggest",
+}
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        module, function = COMMANDS[cmd_name].split(":")
+        command: click.Command = getattr(import_module(f"metakb.cli.{module}"), function)
+        return command
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        try:
+            return super().resolve_command(ctx, args)
+        except click.NoSuchCommand as error:
+            # click looks for near matches only among the commands it has already imported.
+            raise click.NoSuchCommand(args[0], possibilities=COMMANDS, ctx=ctx) from error
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except UserError as error:
+            raise click.ClickException(_printable_lines(str(error))) from error
+
+
+class _Notices(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        prefix = "Warning: " if record.levelno >= logging.WARNING else ""
+        click.echo(prefix + _printable_lines(record.getMessage()), err=True)
+
+
+def _printable_lines(message: str) -> str:
+    return "\n".join(map(printable, message.split("\n")))
+
+
+def _show_notices(ctx: click.Context) -> None:
+    logger, handler = logging.getLogger("metakb"), _Notices()
+    level = logger.level
+    logger.setLevel(logging.INFO)
+    logger.addHandler(handler)
+    ctx.call_on_close(lambda: logger.setLevel(level))
+    ctx.call_on_close(lambda: logger.removeHandler(handler))
+
+
+@click.group(
+    "metakb",
+    cls=_Commands,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.option(
+    "--db",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="The store.  [default: $METAKB_DB, else ./metakb.duckdb]",
+)
+@click.version_option(package_name="metakb-ml")
+@click.pass_context
+def main(ctx: click.Context, db: Path | None) -> None:
+    """Which classifier should I use on this table? Answers from experience, kept in DuckDB.
+
+    \b
+    Example:
+      metakb suggest churn.csv --target churned
+    """
+    from metakb.api.knowledge_base import KnowledgeBase
+
+    _show_notices(ctx)
+    ctx.obj = KnowledgeBase(db)

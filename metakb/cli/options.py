@@ -1,0 +1,36 @@
+"""Options that mean the same in every command that takes them."""
+
+import click
+
+
+def _split_names(_: click.Context, __: click.Parameter, lists: tuple[str, ...]) -> list[str] | None:
+    if not lists:
+        return None
+    names = [name.strip() for listed in lists for name in listed.split(",") if name.strip()]
+    if not names:
+        raise click.BadParameter("Name at least one algorithm, as in: lda,knn")
+    return list(dict.fromkeys(names))
+
+
+study_option = click.option(
+    "--study", metavar="NAME", help="The study: a set of results measured the same way."
+)
+metric_option = click.option(
+    "--metric", metavar="NAME", help="What to judge by, such as error or balanced_error."
+)
+# Reaches the command as a list of names, or None when not given.
+algorithms_option = click.option(
+    "--algorithms",
+    metavar="A,B,...",
+    multiple=True,
+    callback=_split_names,
+    help="Only these algorithms, separated by commas.",
+)
+name_option = click.option(
+    "--name", metavar="NAME", help="The dataset's name.  [default: the file's stem]"
+)
+family_option = click.option(
+    "--family",
+    metavar="NAME",
+    help="Groups copies and variants of one problem, which never vouch for each other.",
+)
