@@ -1,0 +1,96 @@
+"""Learners with linear class boundaries."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from scipy.special import softmax
+from sklearn.linear_model import LogisticRegression
+
+from metakb.learners.base import Choices, Grid, ProbabilisticLearner, Tuning
+from metakb.learners.encoding import Encoded, Floats
+from metakb.learners.training import Effort, Fold, Rows, fit_for_a_while, lowest
+
+
+class LDA(ProbabilisticLearner):
+    """Linear discriminant analysis: Gaussian classes with one shared covariance.
+
+    `shrinkage` pulls that covariance towards a sphere. Thesis tuning leaves it at next to nothing,
+    which is enough to survive a singular covariance.
+    """
+
+    def __init__(
+        self, *, shrinkage: Choices = None, tuning: Tuning = "standard", random_state: int = 0
+    ) -> None:
+        self.shrinkage = shrinkage
+        self.tuning = tuning
+        self.random_state = random_state
+
+    def _grid(self, rows: Rows) -> Grid:
+        return {"shrinkage": [1e-8] if self.tuning == "thesis" else [0.7, 0.3, 0.05, 1e-3, 1e-8]}
+
+    def _tune(self, rows: Rows, folds: list[Fold], grid: Grid) -> dict[str, Any]:
+        errors = np.zeros(len(grid["shrinkage"]))
+        for fold in folds:
+            for position, (slopes, offsets) in enumerate(
+                discriminants(fold.train, grid["shrinkage"])
+            ):
+                errors[position] += fold.test.error((fold.test.matrix @ slopes + offsets).argmax(1))
+        return {"shrinkage": grid["shrinkage"][lowest(errors)]}
+
+    def _fit(self, rows: Rows, **chosen: Any) -> None:
+        [(self.slopes_, self.offsets_)] = discriminants(rows, [chosen["shrinkage"]])
+
+    def _probabilities(self, inputs: Encoded) -> Floats:
+        return softmax(inputs.matrix @ self.slopes_ + self.offsets_, axis=1)
+
+
+def discriminants(rows: Rows, shrinkages: Sequence[float]) -> list[tuple[Floats, Floats]]:
+    """(slopes, offsets) of the class scores for each shrinkage, from one decomposition."""
+    totals = rows.class_weights
+    members = (rows.labels[:, None] == np.arange(rows.classes)) * rows.weights[:, None]
+    means = members.T @ rows.matrix / totals[:, None]
+    scale = np.sqrt(rows.weights / max(totals.sum() - rows.classes, 1))
+    residuals = (rows.matrix - means[rows.labels]) * scale[:, None]
+    if len(residuals) >= residuals.shape[1]:
+        variances, axes = np.linalg.eigh(residuals.T @ residuals)
+    else:
+        _, spreads, transposed = np.linalg.svd(residuals, full_matrices=False)
+        variances, axes = spreads**2, transposed.T
+    variances = np.maximum(variances, 0)
+    sphere = max(variances.sum() / residuals.shape[1], 1e-12)
+    along = axes.T @ means.T
+    across = means.T - axes @ along
+    models = []
+    for shrinkage in shrinkages:
+        floor = max(shrinkage, 1e-10) * sphere
+        slopes = axes @ (along / ((1 - shrinkage) * variances + floor)[:, None]) + across / floor
+        models.append((slopes, np.log(totals) - 0.5 * (means.T * slopes).sum(axis=0)))
+    return models
+
+
+class Logistic(ProbabilisticLearner):
+    """Multinomial logistic regression; a larger `C` means a weaker ridge penalty."""
+
+    _effort = Effort(rows_over_folds=1500, rows_per_fold=3000)
+
+    def __init__(self, *, C: Choices = None, random_state: int = 0) -> None:
+        self.C = C
+        self.random_state = random_state
+
+    def _grid(self, rows: Rows) -> Grid:
+        return {"C": [0.03, 0.2, 1.5, 15, 500]}
+
+    def _tune(self, rows: Rows, folds: list[Fold], grid: Grid) -> dict[str, Any]:
+        errors = np.zeros(len(grid["C"]))
+        for fold in folds:
+            model = LogisticRegression(max_iter=30, warm_start=True)
+            for position, cost in enumerate(grid["C"]):
+                fit_for_a_while(model.set_params(C=cost), fold.train)
+                errors[position] += fold.test.error(model.predict(fold.test.matrix))
+        return {"C": grid["C"][lowest(errors)]}
+
+    def _fit(self, rows: Rows, **chosen: Any) -> None:
+        self.model_ = fit_for_a_while(LogisticRegression(max_iter=150, **chosen), rows)

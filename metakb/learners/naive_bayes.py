@@ -1,0 +1,75 @@
+"""Naive Bayes over continuous and nominal inputs together."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from scipy.special import softmax
+
+from metakb.learners.base import Choices, Grid, ProbabilisticLearner, Tuning
+from metakb.learners.encoding import Encoded, Floats
+from metakb.learners.training import Fold, Rows, lowest
+
+
+class NaiveBayes(ProbabilisticLearner):
+    """Gaussian continuous inputs and Laplace-smoothed nominal ones, independent within a class.
+
+    `smoothing` is added to each variance, as a share of the input's overall variance.
+    """
+
+    def __init__(
+        self, *, smoothing: Choices = None, tuning: Tuning = "standard", random_state: int = 0
+    ) -> None:
+        self.smoothing = smoothing
+        self.tuning = tuning
+        self.random_state = random_state
+
+    def _grid(self, rows: Rows) -> Grid:
+        return {"smoothing": [1e-6] if self.tuning == "thesis" else [0.3, 0.03, 1e-3, 1e-6]}
+
+    def _tune(self, rows: Rows, folds: list[Fold], grid: Grid) -> dict[str, Any]:
+        errors = np.zeros(len(grid["smoothing"]))
+        for fold in folds:
+            scores = ClassDensities(fold.train).scores(fold.test.inputs, *grid["smoothing"])
+            errors += fold.test.error(scores.argmax(axis=-1))
+        return {"smoothing": grid["smoothing"][lowest(errors)]}
+
+    def _fit(self, rows: Rows, **chosen: Any) -> None:
+        self.densities_ = ClassDensities(rows)
+
+    def _probabilities(self, inputs: Encoded) -> Floats:
+        [scores] = self.densities_.scores(inputs, self.best_params_["smoothing"])
+        return np.asarray(softmax(scores, axis=1))
+
+
+class ClassDensities:
+    """Each input's distribution within each class."""
+
+    def __init__(self, rows: Rows) -> None:
+        totals = rows.class_weights
+        shares = (rows.labels == np.arange(rows.classes)[:, None]) * rows.weights / totals[:, None]
+        self._log_prior = np.log(totals)
+        self._means = shares @ rows.inputs.continuous
+        self._variances = shares @ (rows.inputs.continuous - self._means[rows.labels]) ** 2
+        self._log_shares = []
+        for codes, levels in zip(rows.inputs.codes.T, rows.inputs.levels, strict=True):
+            counts = np.ones((levels + 1, rows.classes))
+            np.add.at(counts, (codes, rows.labels), rows.weights)
+            log_shares = np.log(counts / (totals + levels))
+            log_shares[-1] = 0  # An unknown category is no evidence.
+            self._log_shares.append(log_shares)
+
+    def scores(self, inputs: Encoded, *smoothings: float) -> Floats:
+        """Unnormalised log posteriors, shaped (smoothings, rows, classes)."""
+        nominal = np.tile(self._log_prior, (len(inputs), 1))
+        for codes, log_shares in zip(inputs.codes.T, self._log_shares, strict=True):
+            nominal += log_shares[codes]
+        values = inputs.continuous
+        scores = []
+        for smoothing in smoothings:
+            precisions = 1 / (self._variances + smoothing)
+            constant = (self._means**2 * precisions - np.log(precisions)).sum(axis=1)
+            deviance = values**2 @ precisions.T - 2 * values @ (self._means * precisions).T
+            scores.append(nominal - 0.5 * (deviance + constant))
+        return np.array(scores)
