@@ -1,0 +1,111 @@
+"""A table or a query behind a SQLAlchemy URL."""
+
+import re
+from pathlib import Path
+from urllib.parse import unquote
+
+import pandas as pd
+import sqlalchemy as sa
+
+from . import limits
+from .errors import UserError, unknown_name
+from .frames import read_frame
+from .options import ReadOptions
+from .table import Table, listing
+
+_ROWS_PER_FETCH = 50_000
+_FILE_BACKENDS = ("sqlite", "duckdb")
+
+
+def read_database(address: str, options: ReadOptions) -> Table:
+    url = _parse(address)
+    # Drivers take secrets in the query string too, under names of their own.
+    source = url.set(query={}).render_as_string(hide_password=True)
+    if options.table and options.query:
+        raise UserError("Pass either --table or --query, not both.")
+    backend, settings = url.get_backend_name(), {}
+    if backend in _FILE_BACKENDS and not Path(url.database or "").is_file():
+        raise UserError(f"There is no database file {url.database!r}.")
+    if backend == "duckdb":
+        settings["read_only"] = True
+    try:
+        engine = sa.create_engine(url, connect_args=settings, poolclass=sa.NullPool)
+        # The transaction is never committed.
+        with engine.connect() as connection:
+            if backend == "sqlite":
+                connection.exec_driver_sql("pragma query_only = on")
+            frame, name = _fetch(connection, source, options)
+    except (ImportError, sa.exc.NoSuchModuleError) as error:
+        raise UserError(f"No driver for {source} is installed ({error}). Install one.") from None
+    except sa.exc.SQLAlchemyError as error:
+        reason = str(getattr(error, "orig", None) or error).strip().splitlines()[0]
+        raise UserError(f"{source} cannot be read: {_censored(reason, url)}") from None
+    table = read_frame(frame, f"{source} ({name})", options)
+    table.name = name
+    return table
+
+
+def _parse(address: str) -> sa.URL:
+    try:
+        url = sa.make_url(address)
+    except (sa.exc.ArgumentError, ValueError):
+        url = None
+    # An unescaped @ in a password leaves the rest of it where the host should be.
+    if url is None or (url.password and "@" in f"{url.host}{url.database}"):
+        raise UserError(
+            "The database URL is malformed. Write it as dialect://user:password@host/database, "
+            "with %40 for an @ in the password."
+        )
+    if url.drivername in ("http", "https", "ftp", "s3", "gs"):
+        raise UserError("Files are not fetched from the network. Download it and pass its path.")
+    return url
+
+
+def _censored(message: str, url: sa.URL) -> str:
+    secrets = [url.password or ""]
+    for key, values in url.normalized_query.items():
+        if re.search("pass|pwd|secret|token|key|connect", key, re.IGNORECASE):
+            secrets.extend(values)
+    for secret in filter(None, secrets):
+        message = message.replace(secret, "***").replace(unquote(secret), "***")
+    return message
+
+
+def _fetch(
+    connection: sa.Connection, source: str, options: ReadOptions
+) -> tuple[pd.DataFrame, str]:
+    if options.query:
+        name = "query"
+        result = connection.exec_driver_sql(
+            options.query, execution_options={"no_parameters": True}
+        )
+    else:
+        schema, name = _choose_table(connection, source, options.table)
+        result = connection.execute(
+            sa.select(sa.text("*")).select_from(sa.table(name, schema=schema))
+        )
+    columns = list(result.keys())
+    rows: list[tuple[object, ...]] = []
+    while batch := result.fetchmany(_ROWS_PER_FETCH):
+        rows.extend(map(tuple, batch))
+        limits.check_shape(source, len(rows), len(columns))
+    return pd.DataFrame(rows, columns=columns, dtype=object), name
+
+
+def _choose_table(
+    connection: sa.Connection, source: str, wanted: str | None
+) -> tuple[str | None, str]:
+    inspector = sa.inspect(connection)
+    schema, names = None, inspector.get_table_names() + inspector.get_view_names()
+    if wanted is None:
+        if len(names) != 1:
+            raise UserError(
+                f"Pass --table or --query. {source} has {listing(names) or 'no table'}."
+            )
+        return None, names[0]
+    if wanted not in names and "." in wanted:
+        schema, wanted = wanted.rsplit(".", 1)
+        names = inspector.get_table_names(schema) + inspector.get_view_names(schema)
+    if wanted not in names:
+        raise unknown_name("table", wanted, names, source)
+    return schema, wanted

@@ -1,0 +1,107 @@
+"""Dates and times read as one number: days since 30 December 1899, as spreadsheets count."""
+
+import re
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from .errors import UserError
+from .labels import MISSING_NUMBER
+from .table import Table
+
+_DAY = pd.Timedelta(days=1).as_unit("us")
+_EPOCH = pd.Timestamp("1899-12-30", tz="UTC").as_unit("us")
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_ORDINAL = r"\d\d?(?:st|nd|rd|th|\.)?"
+_DAY_AND_MONTH = r"\d\d?[-/.]\d\d?[-/.]\d{4}|\d\d?/\d\d?/\d\d|\d\d[-.]\d\d[-.]\d\d"
+_DATE = (
+    rf"\d{{4}}[-/.]\d\d?[-/.]\d\d?|(?:19|20)\d\d-(?:0\d|1[0-2])|{_DAY_AND_MONTH}"
+    rf"|(?:[a-z]+day,? |[a-z]{{3}}, )?"
+    rf"(?:{_ORDINAL}[- ]?{_MONTH}[- ,]*\d\d(?:\d\d)?|{_MONTH} (?:{_ORDINAL},? )?\d{{4}})"
+)
+_TIME = r"\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[ap]m)?(?: ?(?:z|utc|gmt|[-+]\d\d(?::?\d\d)?))?"
+_MOMENT = re.compile(rf"(?i)^(?P<date>{_DATE})?(?:(?:^|t|,? +)(?P<time>{_TIME}))?$")
+_LEAST_SHARE_OF_DATES = 0.8
+
+
+def days(column: pd.Series) -> NDArray[np.float64]:
+    """A column of timestamps or durations in days."""
+    if column.dtype.kind == "M":
+        column = pd.to_datetime(column, utc=True).dt.as_unit("us") - _EPOCH
+    return (column / _DAY).to_numpy(np.float64, na_value=np.nan)
+
+
+def dates_from_labels(
+    table: Table, name: str, labels: pd.Categorical
+) -> NDArray[np.float64] | None:
+    """The labels in days, or None if they are not dates."""
+    spellings = labels.categories
+    step = max(1, len(spellings) // 20)
+    sample = [text for text in spellings[::step].tolist() if text not in MISSING_NUMBER]
+    if not sample or 2 * sum(bool(_MOMENT.match(text)) for text in sample) <= len(sample):
+        return None
+    text = pd.Series(spellings).where(~spellings.isin(MISSING_NUMBER))
+    is_iso = text.str.match(r"\d{4}-\d\d-\d\d")
+    values = days(pd.to_datetime(text.where(is_iso), format="ISO8601", utc=True, errors="coerce"))
+    if (rest := np.isnan(values) & text.notna().to_numpy()).any():
+        values = values.copy()
+        values[rest] = _spelled_out(table, name, labels, text[rest])
+    strays = np.isnan(values) & text.notna().to_numpy()
+    if strays.mean() > 1 - _LEAST_SHARE_OF_DATES and strays.sum() > 1:
+        return None
+    if strays.any():
+        stray = text[strays].iloc[0]
+        raise UserError(
+            f"{table.at(int(np.argmax(labels == stray)))}: {stray!r} is not a date like the rest "
+            f"of column {name!r}. Correct it, or pass --missing {stray!r} or --nominal {name!r}."
+        )
+    return np.append(values, np.nan)[labels.codes]
+
+
+def _spelled_out(
+    table: Table, name: str, labels: pd.Categorical, text: pd.Series
+) -> NDArray[np.float64]:
+    """Dates and times are parsed apart, since few of either are distinct."""
+    parts = text.str.extract(_MOMENT)
+    dates = parts["date"].dropna().drop_duplicates()
+    is_open = dates.str.fullmatch(_DAY_AND_MONTH)
+    if is_open.any():
+        first, second, year = (dates[is_open].str.split(r"[-/.]", expand=True)[i] for i in range(3))
+        day_first = _day_first(table, first.astype(int), second.astype(int))
+        if day_first is None:
+            example = text[first.index[first.astype(int) != second.astype(int)][0]]
+            raise UserError(
+                f"{table.at(int(np.argmax(labels == example)))}: {example!r} in column {name!r} "
+                "may have the day or the month first. Pass --day-first or --month-first."
+            )
+        day, month = (first, second) if day_first else (second, first)
+        century = year.map(lambda y: "" if len(y) == 4 else "20" if y < "69" else "19")
+        iso = century + year + "-" + month.str.zfill(2) + "-" + day.str.zfill(2)
+        known = _parsed(dates[~is_open], "mixed") | dict(
+            zip(dates[is_open], _parsed_in_order(iso, "%Y-%m-%d"), strict=True)
+        )
+    else:
+        known = _parsed(dates, "mixed")
+    times = parts["time"].dropna().drop_duplicates()
+    of_day = dict(zip(times, _parsed_in_order("1899-12-30 " + times, "mixed"), strict=True))
+    date = parts["date"].map(known).astype(float).where(parts["date"].notna(), 0)
+    time = parts["time"].map(of_day).astype(float).where(parts["time"].notna(), 0)
+    return (date + time).where(parts.notna().any(axis="columns")).to_numpy(np.float64)
+
+
+def _day_first(table: Table, first: pd.Series, second: pd.Series) -> bool | None:
+    if table.options.day_first is not None:
+        return table.options.day_first
+    days_first, days_second = int((first > 12).sum()), int((second > 12).sum())
+    if days_first or days_second or (first == second).all():
+        return days_first >= days_second
+    return None
+
+
+def _parsed_in_order(text: pd.Series, form: str) -> NDArray[np.float64]:
+    return days(pd.to_datetime(text, format=form, utc=True, errors="coerce"))
+
+
+def _parsed(text: pd.Series, form: str) -> dict[str, float]:
+    return dict(zip(text, _parsed_in_order(text, form), strict=True))

@@ -1,0 +1,67 @@
+"""The one path from anything a user can name to a table."""
+
+import os
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from .arff import is_arff, read_arff
+from .delimited import read_delimited
+from .errors import UserError
+from .files import STDIN, read_bytes, to_utf8
+from .frames import frame_from_document, read_frame, read_json, read_parquet
+from .options import DEFAULT_READING, ReadOptions
+from .spreadsheets import read_workbook
+from .table import Table
+
+Source = str | os.PathLike[str] | pd.DataFrame | Mapping[str, Any]
+
+_URL = re.compile(r"[\w+]{2,}://")
+_JSON = re.compile(rb'\s*(\{\s*["}]|\[\s*[{\[\]])')
+_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+
+
+def read_table(source: Source, options: ReadOptions = DEFAULT_READING) -> Table:
+    """Read a DataFrame, a mapping of columns, a file, `-` for standard input, or a database URL.
+
+    A file's format is told from its content, never from its name.
+    """
+    if options.decimal not in (None, ".", ","):
+        raise UserError("--decimal takes a point or a comma.")
+    if isinstance(source, pd.DataFrame):
+        table = read_frame(source, "the DataFrame", options)
+    elif isinstance(source, Mapping):
+        table = read_frame(frame_from_document(source, "the mapping"), "the mapping", options)
+    elif isinstance(source, str) and _URL.match(source):
+        from .databases import read_database  # SQLAlchemy is slow to import
+
+        table = read_database(source, options)
+    elif isinstance(source, str | os.PathLike):
+        table = _read_file(Path(source).expanduser(), options)
+    else:
+        raise UserError(f"Expected a path, a URL or a DataFrame, not a {type(source).__name__}.")
+    if table.frame.empty:
+        raise UserError(f"{table.source} has no rows of data.")
+    return table
+
+
+def _read_file(path: Path, options: ReadOptions) -> Table:
+    from_stdin = str(path) == STDIN
+    source = "standard input" if from_stdin else str(path)
+    data = read_bytes(path, source)
+    if data.startswith(b"PAR1") and b"\0" in data[:1024]:
+        table = read_parquet(data, source, options)
+    elif data.startswith(_WORKBOOKS):
+        table = read_workbook(data, source, options)
+    elif data.startswith(b"SQLite format 3\0") or (data[8:12] == b"DUCK" and b"\0" in data[:64]):
+        dialect = "sqlite" if data.startswith(b"SQLite") else "duckdb"
+        raise UserError(f"{source} is a database. Name it as {dialect}:///{path}, with --table.")
+    else:
+        data = to_utf8(data, source, options.encoding)
+        read = read_arff if is_arff(data) else read_json if _JSON.match(data) else read_delimited
+        table = read(data, source, options)
+    table.name = "stdin" if from_stdin else Path(re.sub(r"(?i)\.gz$", "", path.name)).stem
+    return table

@@ -1,0 +1,141 @@
+"""Find the column names among the first rows of a text file or a sheet."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise, zip_longest
+from typing import NamedTuple
+
+from .errors import UserError
+from .labels import MISSING
+from .options import ReadOptions
+
+HEAD_ROWS = 200
+_NUMBER = re.compile(r"[-+−(]?[$€£]?[.,]?\d[\d.,\s/:-]*([eE][-+]?\d+)?\s*[%)]?")
+_RULE = re.compile(r"[-=_+|: ]{3,}|```\w*")
+
+
+class Row(NamedTuple):
+    line: int
+    cells: Sequence[str]
+
+    @property
+    def filled(self) -> list[str]:
+        return [text for cell in self.cells if (text := cell.strip())]
+
+    @property
+    def is_decoration(self) -> bool:
+        """Whether the row is blank, a ruled line or a code fence."""
+        return all(_RULE.fullmatch(cell) for cell in self.filled)
+
+
+@dataclass
+class Header:
+    names: list[str]
+    """Empty where a column has no name."""
+    line: int
+    """The last line before the data."""
+    notes: list[str]
+
+
+def find_header(head: Sequence[Row], source: str, record: str, options: ReadOptions) -> Header:
+    """The header of a table that may have titles above it and a row of units below."""
+    rows = [row for row in head if not row.is_decoration]
+    if not rows:
+        raise UserError(f"{source} is empty. Check the export that made it.")
+    if options.header_row == 0:
+        names = [f"column{number + 1}" for number in range(len(rows[0].cells))]
+        return Header(names, rows[0].line - 1, [])
+    notes = []
+    if options.header_row is None:
+        start = _first_full_row(rows, source, record)
+        if start:
+            notes.append(
+                f"Took {record} {rows[start].line} as the header, and skipped those above."
+            )
+    else:
+        start = next((i for i, row in enumerate(rows) if row.line == options.header_row), -1)
+        if start < 0:
+            raise UserError(f"{source} has no names on {record} {options.header_row}.")
+    header, *body = rows[start:]
+    names = [" ".join(unicodedata.normalize("NFC", cell).split()) for cell in header.cells]
+    if units := _units(body):
+        notes.append(f"Took {record} {body[0].line} as units.")
+        names = [f"{n} ({units[i]})" if i in units else n for i, n in enumerate(names)]
+        return Header(names, body[0].line, notes)
+    return Header(names, header.line, notes)
+
+
+def _first_full_row(rows: Sequence[Row], source: str, record: str) -> int:
+    sizes = sorted((len(row.filled) for row in rows), reverse=True)
+    # Not the largest, which may be a faulty row.
+    width = sizes[min(max(1, len(sizes) // 4), len(sizes) - 1)]
+    start = next(i for i, row in enumerate(rows) if not _is_title(row, width))
+    if not _is_data(rows[start], rows[start + 1 :]):
+        return start
+    if start and len(rows[start - 1].filled) > 1:
+        return start - 1
+    line = rows[start].line
+    raise UserError(
+        f"{source}, {record} {line}: the first row looks like data, not like a header. Pass "
+        "--no-header to call the columns column1, column2 and so on, or --header-row "
+        f"{line} if these are their names."
+    )
+
+
+def _is_title(row: Row, width: int) -> bool:
+    size = len(row.filled)
+    lacks_only_the_corner = size == width - 1 and not row.cells[0].strip()
+    if size >= width or lacks_only_the_corner:
+        return False
+    return size <= max(2, width // 2) or len(row.cells) < width - 1
+
+
+def _columns(rows: Sequence[Row]) -> list[list[str]]:
+    """The present cells of each column."""
+    columns = zip_longest(*(row.cells for row in rows), fillvalue="")
+    return [[text for c in column if (text := c.strip()) not in MISSING] for column in columns]
+
+
+def _is_numeric(cells: Sequence[str]) -> bool:
+    return 2 * sum(bool(_NUMBER.fullmatch(cell)) for cell in cells) > len(cells)
+
+
+def _is_data(row: Row, below: Sequence[Row]) -> bool:
+    """Whether a row resembles the rows below it."""
+    above_numbers, recurs = [], []
+    others = [other for other in below[:50] if other.cells != row.cells]
+    for cell, column in zip(row.cells, _columns(others), strict=False):
+        if (name := cell.strip()) in MISSING or not column:
+            continue
+        if _is_numeric(column):
+            above_numbers.append(name)
+        else:
+            recurs.append(name in column)
+    if not all(_NUMBER.fullmatch(name) for name in above_numbers):
+        return False
+    if 2 * sum(recurs) > len(recurs):
+        return True
+    # pandas numbers unnamed columns, and years make names too.
+    counts_up = len(above_numbers) > 2 and all(
+        a.isdecimal() and b.isdecimal() and int(b) == int(a) + 1 for a, b in pairwise(above_numbers)
+    )
+    return bool(above_numbers) and not counts_up
+
+
+def _units(body: Sequence[Row]) -> dict[int, str]:
+    """The units of the numeric columns, if the first row holds nothing else."""
+    if len(body) < 2 or any(_NUMBER.fullmatch(cell) for cell in body[0].filled):
+        return {}
+    units = {}
+    for position, (cell, column) in enumerate(
+        zip(body[0].cells, _columns(body[1:50]), strict=False)
+    ):
+        if (text := cell.strip()) in MISSING or text == "-":
+            continue
+        if _is_numeric(column):
+            units[position] = text.strip("()[]")
+        elif text[0] not in "([":
+            return {}
+    return units

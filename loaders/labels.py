@@ -1,0 +1,86 @@
+"""Cells read as labels, which stay as they were typed."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from .table import Table, as_text
+
+_TYPED_GAPS = ("", "?", "--", "NA", "N/A", "n/a", "<NA>", "NaN", "nan", "NaT", "NULL", "null")
+_EXPORTED_GAPS = ("\\N", "#N/A", "#NA", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!")
+MISSING = frozenset(_TYPED_GAPS + _EXPORTED_GAPS)
+# A dash or `na` may be a category, but among numbers or dates it is a gap.
+MISSING_NUMBER = MISSING | {"-", "–", "—", ".", "na", "Na", "n.a.", "N.A.", "Null", "∞", "-∞"}
+_PADDING = " \t\r\n\0\u00a0\u2007\u202f\u200b\u3000\ufeff"
+_SUMMARY = re.compile(
+    r"((grand|overall|avg|average|mean)[\s._-]*)?"
+    r"(mean|average|avg|median|std|stdev|std[\s._-]*dev|sd|standard deviation|variance|min|minimum"
+    r"|max|maximum|rank|ranks|ranking|total|totals|sum|overall|best|worst|wins|count)[.:]?"
+)
+
+
+def is_summary(name: str) -> bool:
+    """Whether a row or column of this name sums up the others."""
+    return bool(_SUMMARY.fullmatch(name.strip().casefold()))
+
+
+def trimmed(cells: pa.ChunkedArray, gaps: Iterable[str]) -> pa.ChunkedArray:
+    """Cells without their padding, null where they are one of `gaps`."""
+    cells = pc.utf8_trim(cells, _PADDING)
+    is_gap = pc.is_in(cells, pa.array(list(gaps), cells.type))
+    return pc.if_else(is_gap, None, cells) if pc.any(is_gap).as_py() else cells
+
+
+def read_labels(table: Table, name: str, missing: frozenset[str] = MISSING) -> pd.Categorical:
+    """A column as labels with sorted categories, all of which occur."""
+    column = table.frame[name]
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        codes = column.array.codes  # type: ignore[attr-defined]
+        occurs = np.bincount(codes.astype(np.intp) + 1, minlength=len(column.dtype.categories) + 1)
+        values = column.dtype.categories.tolist()
+        spellings = [spell(value) if n else "" for value, n in zip(values, occurs[1:], strict=True)]
+    elif column.dtype.kind in "OU":
+        encoded = as_text(column).dictionary_encode().combine_chunks()
+        indices = encoded.indices.fill_null(-1) if encoded.null_count else encoded.indices
+        codes, spellings = indices.to_numpy(), encoded.dictionary.to_pylist()
+    else:
+        codes, distinct = column.factorize()
+        spellings = [spell(value) for value in distinct.tolist()]
+    gaps = {"", *table.options.missing}
+    if name in table.untyped:
+        gaps |= missing
+        spellings = [unicodedata.normalize("NFC", text.strip(_PADDING)) for text in spellings]
+    return recode(codes, [None if text in gaps else text for text in spellings])
+
+
+def recode(codes: np.ndarray, spellings: list[str | None]) -> pd.Categorical:
+    """Labels from codes into `spellings`, which may repeat. None and the code -1 are gaps."""
+    categories = sorted({text for text in spellings if text is not None})
+    position: dict[str | None, int] = {text: code for code, text in enumerate(categories)}
+    new_codes = np.array(
+        [*(position.get(text, -1) for text in spellings), -1],
+        dtype=np.min_scalar_type(-len(categories) - 2),
+    )
+    dtype = pd.CategoricalDtype(pd.Index(categories, dtype="str"))
+    return pd.Categorical.from_codes(new_codes[codes], dtype=dtype, validate=False)
+
+
+def spell(value: object) -> str:
+    """A typed value as a person would write it."""
+    if isinstance(value, float):
+        return f"{value:.0f}" if value.is_integer() and abs(value) < 1e16 else repr(float(value))
+    return str(value)
+
+
+def lookalikes(labels: Iterable[str]) -> list[list[str]]:
+    """Groups of labels that differ only in letter case, letter width or a final period."""
+    groups = defaultdict(list)
+    for label in labels:
+        groups[unicodedata.normalize("NFKC", label).casefold().rstrip(".")].append(label)
+    return [group for group in groups.values() if len(group) > 1]

@@ -1,0 +1,175 @@
+"""Cells read as numbers, however they are spelled."""
+
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from .errors import UserError
+from .labels import MISSING_NUMBER, trimmed
+from .table import Table, as_text
+
+_SAMPLE = 1000
+_PARTS = (
+    r"^(?P<open>\()?(?P<sign>[-+])?(?P<currency>[$€£¥₹] ?)?(?P<late_sign>-)?"
+    r"(?P<digits>[.,]?\d(?:[\d.,' ]*\d)?\.?)(?P<exponent>[eE][-+]?\d+)?(?P<minus>-)?"
+    r"(?P<unit> ?(?:[%$€£¥₹]|°[CF]?|ms|s|min|kg|cm|mm|km)| \pL[\pL/]{0,7})?(?P<close>\))?$"
+)
+# A number under each decimal mark, with or without groups of thousands.
+_DIGITS = {
+    ".": r"^(\d*|[1-9]\d{0,2}([,' ]\d{3})+|[1-9]\d?(,\d\d)+,\d{3})(\.\d*)?$",
+    ",": r"^(\d*|[1-9]\d{0,2}([.' ]\d{3})+)(,\d+)?$",
+}
+
+
+@dataclass
+class Numbers:
+    values: NDArray[np.float64]
+    """NaN where a cell is missing, infinite or not a number. 85% is 0.85."""
+    strays: NDArray[np.intp] = field(default_factory=lambda: np.empty(0, np.intp))
+    """Positions of the cells that hold something else."""
+    unit: str = ""
+    """What is written beside the numbers."""
+
+
+def read_numbers(table: Table, name: str) -> Numbers:
+    column = table.frame[name]
+    if column.dtype.kind in "iuf":
+        return Numbers(_finite(column.to_numpy(np.float64, na_value=np.nan), table))
+    cells = as_text(column.astype("str") if column.dtype.kind not in "OU" else column)
+    points_may_group = _points_may_group(table, cells)
+    if not points_may_group and (plain := _plain(cells)) is not None:
+        return Numbers(_finite(plain, table))
+    cells = trimmed(cells, MISSING_NUMBER.union(table.options.missing))
+    if not points_may_group and (plain := _plain(cells)) is not None:
+        return Numbers(_finite(plain, table))
+    return _spelled(table, name, cells)
+
+
+def may_be_numbers(table: Table, name: str) -> bool:
+    """A quick look that spares columns of plain text the full reading."""
+    cells = as_text(table.frame[name])
+    sample = trimmed(cells.slice(0, _SAMPLE), MISSING_NUMBER.union(table.options.missing))
+    has_digit = pc.match_substring_regex(sample, r"\p{Nd}|(?i)^[-+]?inf")
+    return bool(sample.null_count == len(sample) or pc.any(has_digit).as_py())
+
+
+def _finite(values: NDArray[np.float64], table: Table) -> NDArray[np.float64]:
+    is_gap = np.isinf(values)
+    for spelling in table.options.missing:
+        with suppress(ValueError):
+            is_gap |= values == float(spelling)
+    return np.where(is_gap, np.nan, values) if is_gap.any() else values
+
+
+def _plain(cells: pa.ChunkedArray) -> NDArray[np.float64] | None:
+    try:
+        # Failing is slow for each cell that fails, so a few go first.
+        cells.slice(0, _SAMPLE).cast(pa.float64())
+        return np.asarray(cells.cast(pa.float64()).to_numpy())
+    except pa.ArrowInvalid:
+        return None
+
+
+def _points_may_group(table: Table, cells: pa.ChunkedArray) -> bool:
+    """Whether 1.234 in this column could be over a thousand."""
+    if table.options.decimal:
+        return table.options.decimal == ","
+    if table.separator is None or _marks(_parts(cells.slice(0, _SAMPLE))["digits"]) == {"."}:
+        return False
+    shown = _table_marks(table)
+    return "," in shown or (table.separator == ";" and not shown)
+
+
+def _parts(cells: pa.ChunkedArray | pa.Array) -> dict[str, pa.Array]:
+    """The pieces of each number; null where a cell is none."""
+    if isinstance(cells, pa.ChunkedArray):
+        cells = cells.combine_chunks()
+    cells = pc.utf8_trim_whitespace(cells.cast(pa.string()))
+    if not pc.all(pc.string_is_ascii(cells), min_count=0).as_py():
+        cells = pc.replace_substring_regex(pc.utf8_normalize(cells, "NFKC"), "[−–]", "-")
+        cells = pc.replace_substring(cells, "\u2019", "'")
+    parts = pc.extract_regex(cells, _PARTS)
+    return dict(zip(parts.type.names, parts.flatten(), strict=True))
+
+
+def _marks(digits: pa.Array) -> set[str]:
+    """The decimal marks that some number can only be read with."""
+    point, comma = (pc.match_substring_regex(digits, _DIGITS[mark]) for mark in ".,")
+    shown = {".": pc.and_not(point, comma), ",": pc.and_not(comma, point)}
+    return {mark for mark, only in shown.items() if pc.any(only).as_py()}
+
+
+def _table_marks(table: Table) -> set[str]:
+    if table.decimal_marks is None:
+        head = table.frame.head(max(20, 20 * _SAMPLE // len(table.frame.columns)))
+        chunks = [c for name in table.untyped for c in as_text(head[name]).cast("string").chunks]
+        table.decimal_marks = _marks(_parts(pa.chunked_array(chunks, pa.string()))["digits"])
+    return table.decimal_marks
+
+
+def _decimal_mark(table: Table, name: str, cells: pa.ChunkedArray, digits: pa.Array) -> str:
+    if table.options.decimal:
+        return table.options.decimal
+    own = _marks(digits)
+    if len(own) == 2:
+        # The commoner spelling stands, and the other is reported as not a number.
+        return max(".,", key=lambda m: pc.sum(pc.match_substring_regex(digits, _DIGITS[m])).as_py())
+    if len(shown := own or _table_marks(table)) == 1:
+        return min(shown)
+    has_comma = pc.any(pc.match_substring(digits, ",")).as_py()
+    has_point = pc.match_substring(digits, ".")
+    # Three decimals on every number are decimals. 950 beside 1.234 leaves it open.
+    if not has_comma and pc.any(has_point).as_py() == pc.all(has_point).as_py():
+        return "."
+    row = pc.index(pc.match_substring_regex(cells, r"\d[.,]\d{3}"), True).as_py()
+    raise UserError(
+        f"{table.at(row)}: {cells[row].as_py()!r} in column {name!r} may have a decimal mark or a "
+        "thousands separator. Say which mark is the decimal one with --decimal . or --decimal ,"
+    )
+
+
+def _spelled(table: Table, name: str, cells: pa.ChunkedArray) -> Numbers:
+    encoded = cells.dictionary_encode().combine_chunks()
+    distinct, parts = encoded.dictionary, _parts(encoded.dictionary)
+    digits = parts["digits"]
+    mark = _decimal_mark(table, name, cells, digits)
+
+    def has(part: str) -> pa.Array:
+        return pc.not_equal(parts[part], "")
+
+    valid = pc.and_(
+        pc.match_substring_regex(digits, _DIGITS[mark]), pc.equal(has("open"), has("close"))
+    )
+    bare = pc.replace_substring(pc.replace_substring_regex(digits, rf"[^\d{mark}]", ""), ",", ".")
+    units = pc.utf8_trim_whitespace(
+        pc.binary_join_element_wise(parts["currency"], parts["unit"], "")
+    )
+    # Shifting the exponent makes 85.3% the very number that 0.853 is, which dividing does not.
+    exponent = pc.if_else(pc.equal(units, "%"), "e-2", parts["exponent"])
+    text = pc.if_else(valid, pc.binary_join_element_wise(bare, exponent, ""), None)
+    values = text.cast(pa.float64()).to_numpy(zero_copy_only=False, writable=True)
+    values[_flags(pc.and_(pc.equal(units, "%"), has("exponent")))] = np.nan
+    negative = _flags(pc.equal(parts["sign"], "-"))
+    for part in ("open", "late_sign", "minus"):
+        negative |= _flags(has(part))
+    values[negative] *= -1
+
+    written = pd.Series(units.to_pandas()).where(~np.isnan(values)).fillna("")
+    unit = str(written[written != ""].mode().iloc[0]) if (written != "").any() else ""
+    values[~written.isin(["", unit])] = np.nan
+    if unit == "%":
+        # Beside 85%, a bare 0.9 is a fraction, but a bare 90 could be either.
+        values[(written == "").to_numpy() & (np.abs(values) > 1)] = np.nan
+    infinite = _flags(pc.match_substring_regex(distinct, r"(?i)^[-+]?inf(inity)?$"))
+    codes = encoded.indices.fill_null(-1).to_numpy()
+    strays = np.flatnonzero(np.append(np.isnan(values) & ~infinite, False)[codes])
+    return Numbers(_finite(np.append(values, np.nan)[codes], table), strays, unit)
+
+
+def _flags(condition: pa.Array) -> NDArray[np.bool_]:
+    return np.array(condition.fill_null(False), dtype=bool)

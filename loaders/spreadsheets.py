@@ -1,0 +1,71 @@
+"""One sheet of a workbook."""
+
+import io
+import re
+import zipfile
+from collections.abc import Iterator
+
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
+
+from . import limits
+from .errors import UserError, unknown_name
+from .grid import table_from_rows
+from .header import Row
+from .labels import spell
+from .options import ReadOptions
+from .table import Table, listing
+
+_DIMENSION = re.compile(rb'<(?:\w+:)?dimension ref="[A-Z]+\d+:([A-Z]+)(\d+)"')
+
+
+def read_workbook(data: bytes, source: str, options: ReadOptions) -> Table:
+    try:
+        if data.startswith(b"PK"):
+            _check_size(data, source)
+        sheet = _choose_sheet(CalamineWorkbook.from_filelike(io.BytesIO(data)), source, options)
+    except (CalamineError, zipfile.BadZipFile) as error:
+        raise UserError(
+            f"{source} cannot be opened as a workbook ({error}). Save it again as xlsx, without "
+            "a password; if it is a zip archive, unpack it."
+        ) from None
+    return table_from_rows(_rows(sheet), source, "row", options)
+
+
+def _check_size(data: bytes, source: str) -> None:
+    """A sheet is held as a full rectangle, so one far-off cell can exhaust the memory."""
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        limits.check_bytes(source, sum(member.file_size for member in archive.infolist()))
+        for name in archive.namelist():
+            with archive.open(name) as member:
+                dimension = _DIMENSION.search(member.read(4096))
+            if dimension:
+                columns = sum((c - 64) * 26**i for i, c in enumerate(reversed(dimension[1])))
+                limits.check_shape(source, int(dimension[2]), columns, limits.MOST_SHEET_CELLS)
+
+
+def _choose_sheet(workbook: CalamineWorkbook, source: str, options: ReadOptions) -> CalamineSheet:
+    if options.sheet is not None:
+        if options.sheet not in workbook.sheet_names:
+            raise unknown_name("sheet", options.sheet, workbook.sheet_names, source)
+        return workbook.get_sheet_by_name(options.sheet)
+    visible = [s.name for s in workbook.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
+    sheets = [workbook.get_sheet_by_name(name) for name in visible or workbook.sheet_names]
+    tables = [sheet for sheet in sheets if sheet.height > 1 and sheet.width > 1]
+    if len(tables) > 1:
+        raise UserError(
+            f"{source} has tables on the sheets {listing(sheet.name for sheet in tables)}. "
+            "Choose one with --sheet."
+        )
+    return (tables or sheets)[0]
+
+
+def _rows(sheet: CalamineSheet) -> Iterator[Row]:
+    grid = sheet.to_python(skip_empty_area=False)
+    # A label merged over several rows stands for each of them.
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
+        for row in grid[top + 1 : bottom + 1]:
+            if left < len(row):
+                row[left] = grid[top][left]
+    margin = sheet.start[1] if sheet.start else 0
+    for number, cells in enumerate(grid, start=1):
+        yield Row(number, [spell(cell) for cell in cells[margin:]])

@@ -1,0 +1,97 @@
+"""The plain table that every format is read into."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+import pandas as pd
+import pyarrow as pa
+
+from .errors import UserError, unknown_name
+from .options import ReadOptions
+
+UNNAMED_INDEX = "(index)"
+_PANDAS_INDEX = re.compile(r"Unnamed: 0(\.\d+)?")
+_UNIT = re.compile(r"\s*[(\[]([^()\[\]]*)[)\]]$")
+
+
+@dataclass
+class Table:
+    """Named columns. The frame's index holds the line (or row) that each record came from."""
+
+    frame: pd.DataFrame
+    source: str
+    """What messages call the table. It never holds a password."""
+    options: ReadOptions
+    name: str = "table"
+    record: str = "row"
+    """What the index counts: `line` or `row`."""
+    untyped: frozenset[str] = frozenset()
+    """Columns of text that may still turn out to hold numbers or dates."""
+    index_columns: tuple[str, ...] = ()
+    """Columns that label the rows, as a pandas index does."""
+    declared_target: str | None = None
+    separator: str | None = None
+    notes: list[str] = field(default_factory=list)
+    decimal_marks: set[str] | None = None
+    """The decimal marks that the first rows show, once someone has looked."""
+
+    @property
+    def columns(self) -> list[str]:
+        return list(self.frame.columns.to_numpy())
+
+    def at(self, position: int) -> str:
+        """Where the record at a position is in the source."""
+        return f"{self.source}, {self.record} {self.frame.index[position]}"
+
+    def column(self, name: str) -> str:
+        """The column that a user means, whatever its letter case, spaces and unit."""
+        if name in self.frame.columns:
+            return name
+        for plain in (fold, lambda column: fold(split_unit(column)[0])):
+            matches = [column for column in self.columns if plain(column) == fold(name)]
+            if len(matches) == 1:
+                return matches[0]
+        raise unknown_name("column", name, self.columns, self.source)
+
+
+def fold(name: str) -> str:
+    """A name in lower case, with one underscore between its words."""
+    return re.sub(r"[\s_.-]+", "_", unicodedata.normalize("NFKC", name).casefold()).strip("_")
+
+
+def split_unit(name: str) -> tuple[str, str]:
+    """`time (ms)` as `time` and `ms`."""
+    match = _UNIT.search(name)
+    return (name[: match.start()], match[1].strip()) if match else (name, "")
+
+
+def index_columns(names: Iterable[str]) -> tuple[str, ...]:
+    return tuple(n for n in names if n == UNNAMED_INDEX or _PANDAS_INDEX.fullmatch(n))
+
+
+def check_distinct(names: Sequence[str], where: str, cure: str = "Rename one of them.") -> None:
+    for name, count in Counter(names).items():
+        if count > 1:
+            raise UserError(f"{where}: {count} columns are called {name!r}. {cure}")
+
+
+def as_text(column: pd.Series) -> pa.ChunkedArray:
+    """A column of strings in Arrow form, without a copy if it is held that way."""
+    cells = pa.array(column, from_pandas=True)
+    if not isinstance(cells, pa.ChunkedArray):
+        cells = pa.chunked_array([cells])
+    return cells if cells.type in (pa.string(), pa.large_string()) else cells.cast(pa.string())
+
+
+def listing(names: Iterable[object], most: int = 6) -> str:
+    """The first few names, for a message."""
+    shown = [repr(name) for name in names]
+    rest = f" and {len(shown) - most:,} more" if len(shown) > most else ""
+    return ", ".join(shown[:most]) + rest
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 'es' if noun.endswith('s') else 's'}"

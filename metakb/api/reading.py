@@ -1,0 +1,40 @@
+"""From whatever names a dataset to a `Dataset`."""
+
+import logging
+from collections.abc import Iterable
+from copy import copy
+
+from metakb.dataset import Dataset
+from metakb.errors import UserError
+from metakb.loaders.datasets import read_dataset
+from metakb.loaders.formats import Source
+from metakb.loaders.options import DEFAULT_READING, ReadOptions
+
+DatasetSource = Source | Dataset
+
+log = logging.getLogger("metakb")
+
+
+def as_dataset(
+    source: DatasetSource,
+    *,
+    target: str | None = None,
+    nominal: Iterable[str] = (),
+    ignore: Iterable[str] = (),
+    name: str | None = None,
+    options: ReadOptions | None = None,
+) -> Dataset:
+    """Read a path, a database URL or a DataFrame, and log what was decided on the way."""
+    if isinstance(source, Dataset):
+        if nominal or ignore or target not in (None, source.target):
+            raise UserError("A Dataset has its target and inputs already. Pass a DataFrame.")
+        renamed = copy(source)
+        renamed.name = name or source.name
+        return renamed if name else source
+    loaded = read_dataset(
+        source, target=target, nominal=nominal, ignore=ignore, options=options or DEFAULT_READING
+    )
+    name = name or loaded.name
+    for note in loaded.notes:
+        log.warning("%s: %s", name, note)
+    return Dataset(loaded.frame, loaded.target, name=name, declared_classes=loaded.declared_classes)

@@ -1,0 +1,64 @@
+"""The options of every command that reads a table."""
+
+from collections.abc import Callable
+from dataclasses import fields
+from functools import wraps
+from typing import Any
+
+import click
+
+from metakb.loaders.options import ReadOptions
+
+Command = Callable[..., Any]
+
+_TABLE_OPTIONS = (
+    click.option("--sheet", metavar="NAME", help="The sheet of a workbook."),
+    click.option("--table", metavar="NAME", help="The table behind a database URL."),
+    click.option("--query", metavar="SQL", help="A query to run behind a database URL."),
+    click.option("--separator", metavar="CHAR", help="What separates fields; also tab or space."),
+    click.option("--encoding", metavar="NAME", help="If not UTF-8, UTF-16 or cp1252."),
+    click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark."),
+    click.option("--day-first/--month-first", default=None, help="How to read 01/02/2024."),
+    click.option(
+        "--header-row", type=click.IntRange(min=1), metavar="N", help="The line with the names."
+    ),
+    click.option("--no-header", is_flag=True, help="Call the columns column1, column2 and so on."),
+    click.option("--missing", metavar="TEXT", multiple=True, help="Another spelling of a gap."),
+    click.option("--skip-ragged", is_flag=True, help="Skip lines with too many or too few fields."),
+)
+_DATASET_OPTIONS = (
+    click.option("--target", metavar="COLUMN", help="The column that holds the classes."),
+    click.option("--nominal", metavar="COLUMNS", multiple=True, help="Read these as categories."),
+    click.option("--ignore", metavar="COLUMNS", multiple=True, help="Leave these out."),
+    click.option("--keep", metavar="COLUMNS", multiple=True, help="Use these, identifiers or not."),
+)
+
+
+def table_options(command: Command) -> Command:
+    """Add the options for reading a table, handed over as `options: ReadOptions`."""
+
+    @wraps(command)
+    def gathered(*args: Any, no_header: bool, **given: Any) -> Any:
+        if no_header:
+            given["header_row"] = 0
+        chosen = {f.name: given.pop(f.name) for f in fields(ReadOptions) if f.name in given}
+        return command(*args, options=ReadOptions(**chosen), **given)
+
+    return _with_options(gathered, _TABLE_OPTIONS)
+
+
+def dataset_options(command: Command) -> Command:
+    """Add the options for reading a dataset, handed over as `reading`: `as_dataset`'s keywords."""
+
+    @wraps(command)
+    def gathered(*args: Any, **given: Any) -> Any:
+        reading = {key: given.pop(key) for key in ("target", "nominal", "ignore", "options")}
+        return command(*args, reading=reading, **given)
+
+    return _with_options(table_options(gathered), _DATASET_OPTIONS)
+
+
+def _with_options(command: Command, options: tuple[Callable[[Command], Command], ...]) -> Command:
+    for option in reversed(options):
+        command = option(command)
+    return command
