@@ -2,28 +2,15 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from time import process_time
-from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator, clone
 from sklearn.utils.validation import has_fit_parameter
 
 from metakb.benchmark.protocols import Protocol
+from metakb.benchmark.tasks import Measurement
 from metakb.dataset import Dataset
-
-
-@dataclass(frozen=True)
-class Measurement:
-    """Times are CPU seconds. The balanced error averages over the classes in the test rows."""
-
-    error: float
-    balanced_error: float
-    tune_seconds: float
-    fit_seconds: float
-    predict_seconds: float
-    parameters: dict[str, Any]
 
 
 def measure(
@@ -34,11 +21,12 @@ def measure(
     train, test = protocol.split(labels, seed, pass_number)
     train_inputs, test_inputs = dataset.rows(train).inputs, dataset.rows(test).inputs
     model = clone(estimator)
-    settings = {
-        "tuning": protocol.tuning,
-        "random_state": int(np.random.default_rng([seed, pass_number, 1]).integers(2**31)),
-    }
-    model.set_params(**{key: settings[key] for key in settings.keys() & model.get_params()})
+    settings = model.get_params()
+    random_state = int(np.random.default_rng([seed, pass_number, 1]).integers(2**31))
+    if "random_state" in settings:
+        model.set_params(random_state=random_state)
+    if settings.get("tuning") == "standard":
+        model.set_params(tuning=protocol.tuning)
     copies = {"groups": train} if has_fit_parameter(model, "groups") else {}
 
     started = process_time()

@@ -13,6 +13,7 @@ from metakb.learners.naive_bayes import NaiveBayes
 from metakb.learners.nnet import NeuralNet
 from metakb.learners.svm import SVM
 from metakb.learners.tree import Tree
+from metakb.learners.tuned import Tuned
 
 __all__ = [
     "KNN",
@@ -29,6 +30,7 @@ __all__ = [
     "NeuralNet",
     "RandomForest",
     "Tree",
+    "Tuned",
     "XGBoost",
 ]
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from time import process_time
-from typing import Any, ClassVar, Literal, Self, TypeAlias
+from typing import Any, ClassVar, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -16,16 +16,9 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from metakb.learners.encoding import Encoded, Encoder, Floats, Ints, is_continuous
-from metakb.learners.training import (
-    STANDARD_FOLDS,
-    THESIS_FOLDS,
-    Effort,
-    Fold,
-    Rows,
-    split_positions,
-)
+from metakb.learners.training import Effort, Fold, Rows, tuning_splits
+from metakb.learners.training import Tuning as Tuning
 
-Tuning: TypeAlias = Literal["standard", "thesis"]
 Choices: TypeAlias = float | Sequence[float] | None
 """A hyperparameter: one fixed value, several to tune among, or None for the usual grid."""
 Grid: TypeAlias = dict[str, Sequence[float]]
@@ -110,13 +103,7 @@ class Learner(TableClassifier):
         return {name: values[len(values) // 2] for name, values in grid.items()}
 
     def _folds(self, rows: Rows) -> list[Fold]:
-        rng = np.random.default_rng(self.random_state)
-        if self.tuning == "thesis":
-            splits = split_positions(rows.labels, THESIS_FOLDS, rng)
-        elif self.tuning == "standard":
-            splits = split_positions(rows.labels, STANDARD_FOLDS, rng, self._effort)
-        else:
-            raise ValueError(f"tuning must be 'standard' or 'thesis', not {self.tuning!r}.")
+        splits = tuning_splits(rows.labels, self.tuning, self.random_state, self._effort)
         return [Fold(rows.take(train), rows.take(test)) for train, test in splits]
 
     def _grid(self, rows: Rows) -> Grid:

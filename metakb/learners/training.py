@@ -5,12 +5,14 @@ from __future__ import annotations
 import warnings
 from dataclasses import dataclass
 from math import ceil
-from typing import Any
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
 from metakb.learners.encoding import Encoded, Floats, Ints
+
+Tuning: TypeAlias = Literal["standard", "thesis"]
 
 THESIS_FOLDS = 10
 STANDARD_FOLDS = 4
@@ -59,6 +61,18 @@ class Effort:
 
     rows_over_folds: int
     rows_per_fold: int
+
+
+def tuning_splits(
+    labels: Ints, tuning: Tuning, seed: int, effort: Effort
+) -> list[tuple[Ints, Ints]]:
+    """The (train, test) positions to tune on. Only standard tuning is bounded by `effort`."""
+    rng = np.random.default_rng(seed)
+    if tuning == "thesis":
+        return split_positions(labels, THESIS_FOLDS, rng)
+    if tuning == "standard":
+        return split_positions(labels, STANDARD_FOLDS, rng, effort)
+    raise ValueError(f"tuning must be 'standard' or 'thesis', not {tuning!r}.")
 
 
 def split_positions(

@@ -1,0 +1,93 @@
+"""The same trials on a Dask cluster.
+
+Each Dask thread drives a `Worker` process of its own, so that time limits and crashes mean what
+they do on one machine, and no learner can take a Dask worker down.
+"""
+
+from __future__ import annotations
+
+import logging
+import pickle
+import warnings
+from concurrent.futures import CancelledError
+from threading import local
+from typing import Any
+from uuid import uuid4
+
+from distributed import Client, Future, KilledWorker
+
+from metakb.benchmark.pools import Pool
+from metakb.benchmark.tasks import Failure, Measurement, Trial
+from metakb.benchmark.worker import Worker
+from metakb.dataset import Dataset
+from metakb.errors import UserError
+
+_SECONDS_TO_CONNECT = 10
+_this_thread = local()
+
+
+class ClusterPool(Pool):
+    def __init__(self, scheduler: str) -> None:
+        super().__init__()
+        self._address = scheduler
+        self._datasets: dict[Dataset, Future[Any]] = {}
+        self._running: set[Future[Any]] = set()
+        self._submitted = 0
+        try:
+            self._client = Client(scheduler, timeout=_SECONDS_TO_CONNECT, set_as_default=False)
+        except (OSError, ValueError) as error:
+            raise UserError(
+                f"No Dask scheduler answers at {scheduler}: {error}. Start one with "
+                "`dask scheduler` and give the address it prints, such as tcp://10.0.0.1:8786."
+            ) from error
+        if not self._client.nthreads():
+            logging.getLogger("metakb").warning(
+                "The cluster has no workers yet. Start some with: dask worker %s", scheduler
+            )
+
+    @property
+    def slots(self) -> int:
+        return max(sum(self._client.nthreads().values()), 1)
+
+    def close(self) -> None:
+        self._client.close()
+
+    def _start(self, dataset: Dataset, trial: Trial) -> Any:
+        if dataset not in self._datasets:
+            self._datasets[dataset] = self._send(dataset)
+        self._submitted += 1
+        future = self._client.submit(
+            _run,
+            self._datasets[dataset],
+            trial,
+            key=f"metakb-trial-{uuid4().hex}",
+            priority=-self._submitted,
+        )
+        self._running.add(future)
+        return future
+
+    def _send(self, dataset: Dataset) -> Any:
+        """As a task, not scattered: the scheduler then keeps it for when a worker is lost."""
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Sending large graph")
+            key = f"metakb-dataset-{uuid4().hex}"
+            return self._client.submit(pickle.loads, pickle.dumps(dataset), key=key)
+
+    def _result(self, future: Any) -> Measurement | Failure:
+        self._running.discard(future)
+        try:
+            return super()._result(future)
+        except KilledWorker:
+            return Failure("crashed", "Every Dask worker that tried it was lost", 0.0)
+        except (CancelledError, OSError) as error:
+            raise UserError(
+                f"Lost the Dask scheduler at {self._address}. Finished work is kept: "
+                "run the same command again to resume."
+            ) from error
+
+
+def _run(dataset: Dataset, trial: Trial) -> Measurement | Failure:
+    if not hasattr(_this_thread, "worker"):
+        _this_thread.worker = Worker()
+    worker: Worker = _this_thread.worker
+    return worker.run(dataset, trial)

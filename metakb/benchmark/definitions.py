@@ -1,0 +1,136 @@
+"""What an estimator is, as text that changes when the estimator does."""
+
+from __future__ import annotations
+
+import re
+import sys
+from collections.abc import Iterator, Mapping
+from dis import get_instructions
+from functools import cache, partial
+from hashlib import blake2b
+from importlib.metadata import packages_distributions, version
+from inspect import signature
+from pathlib import Path
+from types import CodeType, FunctionType
+from typing import Any
+
+import numpy as np
+
+_ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
+_CONSTANTS = (bool, int, float, str, tuple)
+
+
+def define(value: Any) -> str:
+    """A call that would build `value`. The user's own code is followed by `@` and its digest.
+
+    Settings left at their defaults are omitted, so that a library may add new ones.
+    """
+    match value:
+        case type() | FunctionType():
+            name = f"{_public_module(value)}.{value.__qualname__}"
+            return name if _is_installed(value) else f"{name}@{_digest(value)}"
+        case _ if hasattr(value, "get_params"):
+            settings = ", ".join(f"{key}={text}" for key, text in _changed_settings(value))
+            return f"{define(type(value))}({settings})"
+        case partial():
+            return f"partial({define([value.func, value.args, value.keywords])})"
+        case Mapping():
+            pairs = sorted(f"{define(key)}: {define(item)}" for key, item in value.items())
+            return f"{{{', '.join(pairs)}}}"
+        case set() | frozenset():
+            return f"{{{', '.join(sorted(map(define, value)))}}}"
+        case list() | tuple() | range():
+            return f"[{', '.join(map(define, value))}]"
+        case np.ndarray() | np.generic():
+            return define(value.tolist())
+    return _ADDRESS.sub("", repr(value))
+
+
+def parts(estimator: Any) -> list[Any]:
+    """`estimator` and every estimator inside it."""
+    inner = estimator.get_params().values()
+    return [estimator, *(part for part in inner if hasattr(part, "get_params"))]
+
+
+def library_versions(modules: set[str]) -> str:
+    """The installed libraries among top-level `modules`, such as "lightgbm 4.7.0"."""
+    names = {name for module in modules for name in _distributions().get(module, [])}
+    return ", ".join(f"{name} {version(name)}" for name in sorted(names))
+
+
+_distributions = cache(packages_distributions)
+
+
+def _changed_settings(estimator: Any) -> Iterator[tuple[str, str]]:
+    declared = signature(type(estimator)).parameters
+    for name, value in sorted(estimator.get_params(deep=False).items()):
+        default = declared[name].default if name in declared else None
+        if (text := define(value)) != define(default):
+            yield name, text
+
+
+def _public_module(code: type | FunctionType) -> str:
+    """The shortest path that offers `code`, which outlives a library's moving it about."""
+    steps = code.__module__.split(".")
+    for depth in range(1, len(steps)):
+        package = ".".join(steps[:depth])
+        if package in sys.modules and vars(sys.modules[package]).get(code.__name__) is code:
+            return package
+    return code.__module__
+
+
+def _is_installed(code: type | FunctionType) -> bool:
+    """Whether `code` comes from a library, whose version stands for it."""
+    package = code.__module__.partition(".")[0]
+    file = getattr(sys.modules.get(code.__module__), "__file__", None) or ""
+    in_packages = not {"site-packages", "dist-packages"}.isdisjoint(Path(file).parts)
+    return package != "__main__" and (
+        in_packages or package == "metakb" or package in sys.stdlib_module_names
+    )
+
+
+def _digest(code: type | FunctionType) -> str:
+    return blake2b(repr(list(_behaviour(code, set()))).encode(), digest_size=4).hexdigest()
+
+
+def _behaviour(value: Any, seen: set[int]) -> Iterator[object]:
+    """The bytecode of `value`, and of the user's functions and constants that it refers to.
+
+    Bytecode, because a notebook's classes have no source and comments should not count.
+    """
+    if isinstance(value, property | staticmethod | classmethod):
+        value = value.fget if isinstance(value, property) else value.__func__
+    if isinstance(value, _CONSTANTS):
+        yield define(value)
+    elif isinstance(value, type | FunctionType) and id(value) not in seen:
+        seen.add(id(value))
+        for member in _members(value):
+            yield from _behaviour(member, seen)
+        if isinstance(value, FunctionType) and not _is_installed(value):
+            yield define([value.__defaults__, value.__kwdefaults__])
+            for block in _blocks(value.__code__):
+                constants = [c for c in block.co_consts if not isinstance(c, CodeType)]
+                yield block.co_code, block.co_names, define(constants)
+
+
+def _members(code: type | FunctionType) -> list[Any]:
+    if _is_installed(code):
+        return []
+    if isinstance(code, type):
+        bookkeeping = ("__module__", "__doc__", "__firstlineno__", "__static_attributes__")
+        own = [item for name, item in vars(code).items() if name not in bookkeeping]
+        return [*code.__bases__, *own]
+    steps = (step for block in _blocks(code.__code__) for step in get_instructions(block))
+    names = {step.argval for step in steps if step.opname == "LOAD_GLOBAL"}
+    enclosed = [cell.cell_contents for cell in code.__closure__ or ()]
+    return [
+        *(code.__globals__[name] for name in sorted(names) if name in code.__globals__),
+        *enclosed,
+    ]
+
+
+def _blocks(code: CodeType) -> Iterator[CodeType]:
+    yield code
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _blocks(constant)

@@ -1,0 +1,162 @@
+"""A process that measures one trial at a time, and that can be stopped or lost at no cost.
+
+It is a plain subprocess running `serve.py`, because `multiprocessing` would run an unguarded
+script again and cannot start inside a Dask worker.
+"""
+
+from __future__ import annotations
+
+import os
+import pickle
+import signal
+import subprocess
+import sys
+from contextlib import suppress
+from tempfile import TemporaryFile
+from threading import TIMEOUT_MAX, Event, Lock, Timer
+from time import monotonic
+from typing import TYPE_CHECKING, Any
+
+from metakb.benchmark.tasks import Failure, Measurement, Trial
+from metakb.errors import UserError
+
+if TYPE_CHECKING:
+    from metakb.dataset import Dataset
+
+_THREAD_LIMITS = (
+    "OMP_NUM_THREADS",
+    "OPENBLAS_NUM_THREADS",
+    "MKL_NUM_THREADS",
+    "VECLIB_MAXIMUM_THREADS",
+    "LOKY_MAX_CPU_COUNT",
+)
+_SECONDS_TO_LOAD = 600
+_LOG_BYTES_READ = 1000
+
+
+class Worker:
+    """Starts its process at once, and a new one whenever the last has ended."""
+
+    def __init__(self) -> None:
+        self._closed = False
+        self._replacing = Lock()
+        self._process = _Process()
+
+    def run(self, dataset: Dataset, trial: Trial) -> Measurement | Failure:
+        """Blocks until the trial ends. Its time limit starts once everything is loaded."""
+        process = self._live_process()
+        process.load(dataset, trial)
+        started = monotonic()
+        result: Measurement | Failure | None = process.receive(trial.timeout)
+        if result is None:
+            return process.post_mortem(trial.timeout, monotonic() - started)
+        return result
+
+    def close(self) -> None:
+        """Ends the process, and with it a `run` in another thread."""
+        with self._replacing:
+            self._closed = True
+            self._process.close()
+
+    def _live_process(self) -> _Process:
+        with self._replacing:
+            if self._closed:
+                raise RuntimeError("This worker is closed.")
+            if not self._process.alive:
+                self._process.close()
+                self._process = _Process()
+            return self._process
+
+
+class _Process:
+    def __init__(self) -> None:
+        self._dataset: Dataset | None = None
+        self._expired = Event()
+        self._log = TemporaryFile("a+b", buffering=0)  # noqa: SIM115
+        self._child = subprocess.Popen(
+            [sys.executable, "-P", "-m", "metakb.benchmark.serve"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=self._log,
+            env={
+                **os.environ,
+                **dict.fromkeys(_THREAD_LIMITS, "1"),
+                "PYTHONPATH": os.pathsep.join(sys.path),
+                "PYTHONHASHSEED": "0",
+            },
+            # A group of its own hides it from Ctrl-C, and lets a learner's children be ended too.
+            start_new_session=True,
+        )
+        assert self._child.stdin and self._child.stdout
+        self._requests, self._replies = self._child.stdin, self._child.stdout
+
+    @property
+    def alive(self) -> bool:
+        return not self._expired.is_set() and self._child.poll() is None
+
+    def load(self, dataset: Dataset, trial: Trial) -> None:
+        """A trial that cannot start says nothing about its algorithm, so it is no result."""
+        self._log.truncate(0)
+        unsent = None if dataset is self._dataset else dataset
+        with suppress(OSError):
+            pickle.dump((sys.path, unsent, trial), self._requests)
+            self._requests.flush()
+        self._dataset = dataset
+        if self.receive(_SECONDS_TO_LOAD) is None:
+            self._kill()
+            raise UserError(
+                f"A worker could not load {trial.algorithm.name!r}: "
+                f"{self._last_words() or self._cause_of_death()}. Every machine that measures "
+                "needs this version of metakb, the algorithm's module and memory for the dataset."
+            )
+
+    def receive(self, seconds: float) -> Any:
+        """The next reply, or None if the process ends or has to be ended first."""
+        alarm = Timer(min(seconds, TIMEOUT_MAX), self._expire)
+        alarm.daemon = True
+        alarm.start()
+        try:
+            return pickle.load(self._replies)
+        except (EOFError, pickle.UnpicklingError):
+            return None
+        finally:
+            alarm.cancel()
+            alarm.join()
+
+    def post_mortem(self, limit: float, seconds: float) -> Failure:
+        self._kill()
+        if self._expired.is_set():
+            return Failure("timeout", f"Stopped at the time limit of {limit:g} s", limit)
+        cause = self._cause_of_death()
+        if sys.platform != "win32" and self._child.returncode == -signal.SIGKILL:
+            return Failure("memout", f"{cause}, which usually means out of memory", seconds)
+        return Failure("crashed", ": ".join(filter(None, [cause, self._last_words()])), seconds)
+
+    def close(self) -> None:
+        self._kill()
+        for stream in (self._requests, self._replies, self._log):
+            with suppress(OSError):
+                stream.close()
+
+    def _expire(self) -> None:
+        self._expired.set()
+        self._kill()
+
+    def _kill(self) -> None:
+        if self._child.returncode is None:
+            with suppress(OSError):
+                if sys.platform == "win32":
+                    self._child.kill()
+                else:
+                    os.killpg(self._child.pid, signal.SIGKILL)
+        self._child.wait()
+
+    def _cause_of_death(self) -> str:
+        code = self._child.returncode
+        if code < 0:
+            return f"The process ended on signal {-code} ({signal.strsignal(-code)})"
+        return f"The process exited with code {code}"
+
+    def _last_words(self) -> str:
+        self._log.seek(max(self._log.seek(0, os.SEEK_END) - _LOG_BYTES_READ, 0))
+        return self._log.read().decode(errors="replace").strip().rpartition("\n")[2]
