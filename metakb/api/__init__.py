@@ -1,0 +1,1 @@
+"""The Python interface: `KnowledgeBase`, made of one mixin per group of commands."""

@@ -1,0 +1,16 @@
+"""`KnowledgeBase`: a method for each command."""
+
+from metakb.api.base import Base
+
+
+class KnowledgeBase(
+    Base,
+):
+    """Experience with classifiers, kept in the DuckDB file at `path`.
+
+    Without a path it is `METAKB_DB`, else ./metakb.duckdb, and the bundled knowledge answers
+    until something is stored. No connection stays open between calls.
+
+    `distance(a, b)` and `kernel(distance, bandwidth)` are functions over numpy arrays that take
+    the place of `na_distance` and `epanechnikov` in every view and macro.
+    """

@@ -1,0 +1,1 @@
+"""The only code that opens a store. Start at `metakb.store.database.Store`."""

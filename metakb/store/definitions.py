@@ -1,0 +1,147 @@
+"""Puts the SQL of schema/ into a database: migrations, macros, views and comments."""
+
+from __future__ import annotations
+
+import re
+from functools import cache
+from pathlib import Path
+from zlib import crc32
+
+from metakb.store.reader import Reader, identifier, literal
+
+SCHEMA = Path(__file__).parents[1] / "schema"
+MIGRATIONS = sorted(SCHEMA.glob("migrations/*.sql"))
+FORMAT = len(MIGRATIONS)
+
+STUDY_TABLES = (
+    "study",
+    "metric",
+    "dataset",
+    "algorithm",
+    "result",
+    "result_summary",
+    "characteristic_definition",
+    "characteristic",
+    "characteristic_vector",
+    "learned_fit",
+    "learned_ranking",
+)
+"""Every table but `setting`. Each row of these belongs to one study."""
+
+
+@cache
+def script(*patterns: str) -> str:
+    """The text of the files in schema/ that match, in the order of their names."""
+    paths = [path for pattern in patterns for path in sorted(SCHEMA.glob(pattern))]
+    return "\n".join(path.read_text(encoding="utf-8") for path in paths)
+
+
+def version() -> str:
+    """Changes whenever a view, macro or comment does."""
+    return f"{crc32(script('macros/*.sql', 'views/*.sql', 'comments.sql').encode()):08x}"
+
+
+def put_setting(db: Reader, name: str, value: object) -> None:
+    db.rows("insert or replace into setting values (?, ?)", [name, str(value)])
+
+
+def upgrade(db: Reader, stored_format: int) -> bool:
+    """Bring a writable database up to this release, from format 0 if new. Says if it had to."""
+    for migration in MIGRATIONS[stored_format:]:
+        db.connection.execute(migration.read_text(encoding="utf-8"))
+    if stored_format == FORMAT and db.setting("definitions") == version():
+        return False
+    db.connection.execute(script("macros/*.sql", "views/*.sql"))
+    _comment(db)
+    define_wide_view(db)
+    put_setting(db, "metakb_format", FORMAT)
+    put_setting(db, "definitions", version())
+    return True
+
+
+def overlay(db: Reader) -> None:
+    """Hide the views and macros of another release behind ours, until a write replaces them."""
+    text = script("macros/*.sql", "views/*.sql")
+    db.connection.execute(re.sub("(?m)^create or replace ", "create or replace temp ", text))
+
+
+def define_wide_view(db: Reader) -> None:
+    """Define `characteristic_wide`, whose columns depend on the lists in the store."""
+    columns = db.rows("""
+        select
+            lower(regexp_replace(list || '_' || name, '[^\\pL\\pN]+', '_', 'g')) as label,
+            list({'study': study, 'list': list, 'position': position}) as places,
+            coalesce(min(description), 'Loaded without a description.') as description,
+            row_number() over (partition by label order by list, name) as namesake
+        from characteristic_definition
+        group by list, name
+        order by list, min(position), name
+    """)
+    selected, comments = ["study", "dataset"], []
+    for column in columns:
+        # Two underscores occur in no label, so the suffix cannot make a new clash.
+        suffix = f"__{column['namesake']}" if column["namesake"] > 1 else ""
+        name = identifier(column["label"] + suffix)
+        cases = " ".join(
+            f"when study = {literal(at['study'])} and list = {literal(at['list'])} "
+            f"then vector[{at['position']}]"
+            for at in column["places"]
+        )
+        selected.append(f"max(case {cases} end) as {name}")
+        comments.append(
+            f"comment on column characteristic_wide.{name} is {literal(column['description'])};"
+        )
+    db.connection.execute(f"""
+        create or replace view characteristic_wide as
+        select {", ".join(selected)} from characteristic_vector group by study, dataset;
+        {"".join(comments)}
+    """)
+    _comment(db, only="characteristic_wide")
+
+
+def _comment(db: Reader, only: str | None = None) -> None:
+    """Apply comments.sql, in which a column's comment may serve every table that has it."""
+    statements = db.rows(
+        f"""
+        with comments as ({script("comments.sql").rstrip().removesuffix(";")}),
+        objects as (
+            select table_name as object, 'table' as kind from duckdb_tables()
+            where database_name = current_database() and schema_name = 'main'
+            union all
+            select view_name, 'view' from duckdb_views()
+            where database_name = current_database() and schema_name = 'main'
+            union
+            select function_name, if(function_type = 'macro', 'macro', 'macro table')
+            from duckdb_functions()
+            where database_name = current_database() and schema_name = 'main'
+        ),
+        ours as (
+            select object, kind, text from objects inner join comments using (object)
+            where column_name is null and object = coalesce($only, object)
+            union all
+            select object, kind, $step from objects
+            where list_contains($private, object) and $only is null
+        )
+        select kind, object, null as column_name, text from ours
+        union all
+        select 'column', ours.object, columns.column_name, comments.text
+        from ours
+        inner join duckdb_columns() as columns
+            on ours.object = columns.table_name and columns.database_name = current_database()
+            and columns.schema_name = 'main' and ours.kind in ('table', 'view')
+        inner join comments
+            on columns.column_name = comments.column_name
+            and ours.object = coalesce(comments.object, ours.object)
+        qualify row_number() over (
+            partition by ours.object, columns.column_name order by comments.object nulls last
+        ) = 1
+        """,
+        {
+            "only": only,
+            "private": re.findall(r"macro (_\w+)", script("macros/*.sql")),
+            "step": "A step of the public views and macros. It may change with any release.",
+        },
+    )
+    for row in statements:
+        target = ".".join(identifier(part) for part in (row["object"], row["column_name"]) if part)
+        db.connection.execute(f"comment on {row['kind']} {target} is {literal(row['text'])}")

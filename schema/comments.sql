@@ -1,0 +1,172 @@
+-- The comment on every table, view, macro and column, which `docs/sql.md` lists too.
+-- A row without an object serves each column of that name that has no row of its own.
+select
+    object,
+    column_name,
+    text
+from (
+    values
+    (null, 'study', 'A set of results measured the same way. Names belong to their study.'),
+    (null, 'metric', 'What was measured, such as error or accuracy. Rates are fractions.'),
+    (null, 'dataset', 'The name of a dataset in its study.'),
+    (null, 'algorithm', 'The name of an algorithm in its study.'),
+    (null, 'rival', 'The algorithm that it is compared with.'),
+    (null, 'list', 'A named set of characteristics, such as kalousis.'),
+    (null, 'rank', '1 is best. Equal scores share a rank.'),
+    (null, 'datasets', 'How many datasets the row rests on.'),
+    (null, 'passes', 'How many passes completed.'),
+    (null, 'failed_passes', 'How many passes did not complete.'),
+    (null, 'failed', 'Whether the algorithm failed most passes on the dataset.'),
+    (null, 'score', 'Mean of the metric. A failed algorithm is charged the worst on the dataset.'),
+    (null, 'seconds', 'Mean seconds of a pass. A failed algorithm is charged the longest there.'),
+    (null, 'spread', 'Standard deviation over passes. NULL with fewer than two.'),
+    (null, 'regret', 'How far the score lies from the best on the dataset, in the metric''s unit.'),
+    (null, 'mean_score', 'Mean over datasets of the score, with failures charged.'),
+    (null, 'mean_regret', 'Mean over datasets of the gap to the best score there.'),
+    (null, 'mean_seconds', 'Mean over datasets of the seconds of a pass. NULL without times.'),
+    (null, 'average_rank', 'Mean mid-rank over datasets, stretched where some were not tried.'),
+    (null, 'seed', 'The seed of the resampling. NULL if unknown.'),
+    (null, 'pass', 'The number of the resampling pass or fold.'),
+    (null, 'status', 'ok, failed, timeout, memout or crashed.'),
+    (null, 'reason', 'Why the pass did not complete.'),
+    (null, 'source', 'Where it came from.'),
+    (null, 'starter_version', 'The version of the bundled knowledge. NULL on your own rows.'),
+    (null, 'expected', 'The value of the metric to expect.'),
+    (null, 'low', 'The lower end of the 80% interval around expected.'),
+    (null, 'high', 'The upper end of the 80% interval around expected.'),
+    (null, 'chance_near_best', 'The chance of being within one point of the best algorithm.'),
+    (null, 'expected_seconds', 'The seconds to expect for a pass. NULL without times.'),
+    (null, 'shortlist', 'Position among three that complement each other. NULL for the rest.'),
+
+    ('setting', null, 'One row per setting of the store.'),
+    ('setting', 'name', 'metakb_format, definitions, default_study or starter_version.'),
+    ('setting', 'value', 'Its value, as text.'),
+
+    ('study', null, 'One row per study.'),
+    ('study', 'protocol', 'How metakb measured the results. NULL if they were loaded.'),
+    ('study', 'default_metric', 'The metric used unless another is named.'),
+    ('study', 'time_limit', 'The seconds at which a time-out counts, if the metric is a time.'),
+    ('study', 'description', 'What the study is.'),
+
+    ('metric', null, 'One row per study and metric.'),
+    ('metric', 'lower_is_better', 'The direction of the metric.'),
+    ('metric', 'kind', 'rate (0 to 1), time (seconds) or other.'),
+
+    ('dataset', null, 'One row per study and dataset.'),
+    ('dataset', 'family', 'Shared by variants of one problem, which are held out together.'),
+    ('dataset', 'fingerprint', 'A digest of the inputs and target. NULL if never seen.'),
+    ('dataset', 'licence', 'The licence of the data.'),
+    ('dataset', 'synthetic', 'Whether the data were generated. NULL if unknown.'),
+    ('dataset', 'fold', 'Its fold in a published evaluation, as in ASlib.'),
+
+    ('algorithm', null, 'One row per study and algorithm.'),
+    ('algorithm', 'definition', 'The estimator and its tuning.'),
+    ('algorithm', 'library', 'The library and version that it last ran with.'),
+
+    ('result', null, 'One row per study, metric, dataset, algorithm, seed and pass.'),
+    ('result', 'value', 'The value of the metric. Usually NULL unless the status is ok.'),
+    ('result', 'seconds', 'Seconds of the whole pass. NULL if unknown.'),
+    ('result', 'tune_seconds', 'Seconds spent tuning.'),
+    ('result', 'fit_seconds', 'Seconds spent fitting.'),
+    ('result', 'predict_seconds', 'Seconds spent predicting.'),
+    ('result', 'parameters', 'The hyperparameters chosen, as JSON.'),
+    ('result', 'added_at', 'When the row was stored, in UTC.'),
+
+    ('result_summary', null, 'One row per study, metric, dataset and algorithm, from result.'),
+    ('result_summary', 'mean_score', 'Mean of the metric over completed passes. NULL if none.'),
+    ('result_summary', 'mean_seconds', 'Mean seconds of the completed passes.'),
+    ('result_summary', 'loss', 'The score turned so that lower is better: 1 - accuracy, say.'),
+
+    ('characteristic_definition', null, 'One row per study, list and characteristic.'),
+    ('characteristic_definition', 'name', 'The name of the characteristic.'),
+    ('characteristic_definition', 'position', 'Its index in the vector, from 1.'),
+    ('characteristic_definition', 'from_content', 'True if metakb computes it, false if loaded.'),
+    ('characteristic_definition', 'description', 'What it measures.'),
+
+    ('characteristic', null, 'One row per study, list, dataset and characteristic.'),
+    ('characteristic', 'name', 'The name of the characteristic.'),
+    ('characteristic', 'value', 'Its value. NULL where it does not apply.'),
+
+    ('characteristic_vector', null, 'One row per study, list and dataset, from characteristic.'),
+    ('characteristic_vector', 'vector', 'The unscaled values, in the order of their positions.'),
+
+    ('learned_fit', null, 'One row per study and metric: the study when auto was last refitted.'),
+    ('learned_fit', 'algorithms', 'How many algorithms it had.'),
+    ('learned_fit', 'results', 'How many results it had.'),
+    ('learned_fit', 'fitted_at', 'When the fit was made, in UTC.'),
+    ('learned_fit', 'state', 'Anything more that auto keeps about the fit, as JSON.'),
+
+    ('learned_ranking', null, 'One row per study, metric, dataset and algorithm: auto''s ranking.'),
+    ('learned_ranking', 'score', 'What auto ranks by.'),
+
+    ('performance', null, 'One row per study, dataset, algorithm and metric: what was measured.'),
+    ('performance', 'score', 'Mean of the metric over completed passes. NULL if none.'),
+    ('performance', 'seconds', 'Mean seconds of the completed passes. NULL without times.'),
+
+    ('dataset_rank', null, 'One row per study, metric, dataset and algorithm: rank and regret.'),
+
+    ('podium', null, 'One row per study, metric, dataset and algorithm: places by test, at 5%.'),
+    ('podium', 'place', 'Algorithms that do not differ share a place. Failed ones come last.'),
+    ('podium', 'mean', 'Mean of the metric over the tested passes.'),
+    ('podium', 'mean_rank', 'Mean mid-rank within the tested passes.'),
+    ('podium', 'passes', 'Passes tested: those that all but the failed algorithms completed.'),
+    ('podium', 'friedman', 'The Friedman statistic, corrected for ties.'),
+    ('podium', 'critical_difference', 'The least difference in mean rank that is significant.'),
+
+    ('coverage', null, 'One row per study, metric, dataset and algorithm, tried or not.'),
+    ('coverage', 'state', 'complete, partly failed, failed or not tried.'),
+
+    ('failure', null, 'One row per pass that did not complete.'),
+    ('failure', 'seconds', 'The seconds that it ran, if known.'),
+
+    ('average_rank', null, 'One row per study, metric and algorithm: its average rank.'),
+
+    ('srr_pair', null, 'One row per study, rate metric, algorithm and rival.'),
+    ('srr_pair', 'srr', 'Mean ratio of success rates, each floored at 0.05.'),
+    ('srr', null, 'One row per study, rate metric and algorithm: its success rate ratio.'),
+    ('srr', 'srr', 'Mean of srr_pair over its rivals. Higher is better.'),
+
+    ('arr_pair', null, 'One row per study, rate metric, algorithm and rival, where timed.'),
+    ('arr_pair', 'arr', 'As srr, with a tenfold speed-up worth a tenth of the success rate.'),
+    ('arr', null, 'One row per study, rate metric and algorithm: its adjusted ratio of ratios.'),
+    ('arr', 'arr', 'Mean of arr_pair over its rivals. Higher is better.'),
+
+    ('leaderboard', null, 'One row per study, metric and algorithm, ranked by average rank.'),
+    ('leaderboard', 'wins', 'Datasets on which it was best, ties included.'),
+    ('leaderboard', 'failures', 'Datasets on which it failed.'),
+
+    ('head_to_head', null, 'One row per study, metric, algorithm and rival.'),
+    ('head_to_head', 'wins', 'Datasets on which it beat the rival.'),
+    ('head_to_head', 'ties', 'Datasets on which they were equal.'),
+    ('head_to_head', 'losses', 'Datasets on which the rival beat it.'),
+    ('head_to_head', 'mean_advantage', 'By how much it was better on average. Negative if worse.'),
+
+    ('pareto', null, 'One row per study, metric and timed algorithm: quality against time.'),
+    ('pareto', 'on_front', 'False if another is better in regret or time and no worse in either.'),
+
+    ('characteristic_wide', null, 'One row per study and dataset, a column per list_name.'),
+
+    ('nearest_dataset', null, 'One row per study, dataset and each of its ten nearest datasets.'),
+    ('nearest_dataset', 'rank', '1 is nearest. Ties go by name.'),
+    ('nearest_dataset', 'neighbour', 'A dataset with results, from another family.'),
+    ('nearest_dataset', 'distance', 'The distance under the study''s default list.'),
+
+    ('suggestion', null, 'One row per study, metric, dataset and algorithm: auto, held out.'),
+    ('suggestion', 'score', 'What auto ranks by.'),
+    ('suggestion', 'measured', 'The score measured, with failures charged. NULL if not tried.'),
+    ('suggestion', 'measured_rank', 'Its rank by the measured score.'),
+
+    ('suggestion_outcome', null, 'One row per study, metric and dataset: how auto fared there.'),
+    ('suggestion_outcome', 'suggested', 'The first suggestion.'),
+    ('suggestion_outcome', 'best', 'The algorithm that measured best.'),
+    ('suggestion_outcome', 'rank_of_best', 'Where the suggestion had put it.'),
+    ('suggestion_outcome', 'regret', 'The score lost by following the first suggestion.'),
+    ('suggestion_outcome', 'shortlist_regret', 'The score lost by the best of the shortlist.'),
+
+    ('suggest', null, 'Ranks the algorithms for a dataset, from other families'' results only.'),
+    ('neighbours', null, 'The k nearest datasets that have results, from other families.'),
+    ('held_out', null, 'As suggest, for every dataset of a study, with its family or fold withheld.'),
+    ('compare', null, 'Podium places on one dataset or, for NULL, across a study''s datasets.'),
+    ('na_distance', null, 'Sum of |a - b|^power over two scaled lists; 1 where just one is NULL.'),
+    ('epanechnikov', null, '0.75 (1 - (distance / bandwidth)^2) inside the bandwidth, else 0.')
+) as comments (object, column_name, text);

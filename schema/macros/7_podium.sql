@@ -1,0 +1,203 @@
+-- The Friedman test, the Wilcoxon-Nemenyi-McDonald-Thompson test and podium places, at 5%.
+
+create or replace macro _polynomial(coefficients, x) as
+list_sum(list_transform(coefficients, lambda c, i: c * pow(x, i - 1)));
+
+-- DuckDB has no quantile functions, so these two are least-squares fits to scipy's. A test holds
+-- them within two parts in a million, from 2 algorithms up to 100,000.
+create or replace macro _chi_squared_95(df) as
+df * _polynomial(
+    [
+        1.0000002, 2.3261465, 1.13783044, -0.563800942,
+        -0.0758995081, -0.0552028293, 0.0997512591, -0.0273662947
+    ]::double[],
+    1 / sqrt(df)
+);
+
+create or replace macro _studentised_range_95(k) as
+sqrt(1 + ln(k)) * _polynomial(
+    [
+        2.915987267, -1.70188916, 9.215279051, -42.76616841,
+        109.1024277, -156.0629551, 117.3934081, -37.36160257
+    ]::double[],
+    1 / sqrt(1 + ln(k))
+);
+
+-- A row per pass. An algorithm that failed on the dataset is left out of the tests.
+create or replace macro _passes(is_by_time) as table
+with entrants as (
+    select
+        *,
+        count(*) filter (where not failed) over (partition by study, metric, dataset) as algorithms
+    from result_summary
+)
+
+select
+    study,
+    metric,
+    dataset,
+    algorithm,
+    entrants.algorithms,
+    entrants.failed,
+    (result.seed, result.pass) as block,
+    if(is_by_time or metric.lower_is_better, 1, -1) as direction,
+    if(
+        result.status = 'ok',
+        if(is_by_time and metric.kind <> 'time', result.seconds, result.value),
+        null
+    ) as value,
+    _rounded(direction * value) as cost
+from result
+inner join entrants using (study, metric, dataset, algorithm)
+inner join metric using (study, metric);
+
+-- Takes rows like those of `_passes`. Only blocks that every entrant completed are tested.
+create or replace macro _podium(blocks_table) as table
+with marked as (
+    select
+        *,
+        not failed and cost is not null as is_usable,
+        is_usable and algorithms = count(*) filter (where is_usable)
+            over (partition by study, metric, dataset, block) as is_tested
+    from query_table(blocks_table)
+),
+
+ranked as (
+    select
+        *,
+        rank() over in_block as first_rank,
+        count(*) over in_block as last_rank,
+        dense_rank() over (partition by study, metric, dataset order by block) as block_number
+    from marked
+    window in_block as (partition by study, metric, dataset, block, is_tested order by cost)
+),
+
+sums as (
+    select
+        study,
+        metric,
+        dataset,
+        algorithm,
+        algorithms,
+        failed,
+        direction,
+        count(*) filter (where is_tested) as tested,
+        max(block_number) as last_block,
+        coalesce(avg(value) filter (where is_tested), avg(value)) as mean,
+        if(tested > 0, stddev_samp(value) filter (where is_tested), stddev_samp(value)) as spread,
+        sum((first_rank + last_rank) / 2) filter (where is_tested) as rank_sum,
+        -- Each of t tied rows adds t^2 - 1, so that a tie group adds t^3 - t.
+        sum(pow(last_rank - first_rank + 1, 2) - 1) filter (where is_tested) as ties
+    from ranked
+    group by study, metric, dataset, algorithm, algorithms, failed, direction
+),
+
+totals as (
+    select
+        *,
+        max(tested) over contest as blocks,
+        max(last_block) over contest - blocks as blocks_dropped,
+        sum(pow(rank_sum - tested * (algorithms + 1) / 2, 2)) over contest as squares,
+        sum(ties) over contest as all_ties
+    from sums
+    window contest as (partition by study, metric, dataset)
+),
+
+tests as (
+    select
+        *,
+        blocks * algorithms * (algorithms + 1) as scale,
+        scale - all_ties / (algorithms - 1) as corrected,
+        if(blocks > 1 and algorithms > 1 and corrected > 0, 12 * squares / corrected, 0)
+            as friedman,
+        if(blocks > 0 and algorithms > 1, _studentised_range_95(algorithms) * sqrt(scale / 12), null)
+            as critical_rank_sum,
+        friedman >= _chi_squared_95(greatest(algorithms - 1, 1)) as differ
+    from totals
+),
+
+-- Across datasets the scales differ, so there the mean rank gives the order and not the mean.
+lined_up as (
+    select
+        *,
+        list({ 'best': rank_sum, 'place': 1 }) filter (where not failed) over (
+            partition by study, metric, dataset
+            order by
+                failed asc,
+                if(dataset = '', rank_sum, _rounded(direction * mean)) asc,
+                rank_sum asc,
+                algorithm asc
+            rows unbounded preceding
+        ) as so_far
+    from tests
+)
+
+select
+    study,
+    metric,
+    nullif(dataset, '') as dataset,
+    algorithm,
+    -- A new place opens for an algorithm significantly worse than any member of the current one.
+    failed::integer + case
+        when algorithms = 0 then 0
+        when not differ then 1
+        else list_reduce(so_far, lambda current, next: if(
+            next.best - current.best >= critical_rank_sum,
+            { 'best': next.best, 'place': current.place + 1 },
+            { 'best': least(next.best, current.best), 'place': current.place }
+        )).place
+    end as place,
+    mean,
+    spread,
+    rank_sum / blocks as mean_rank,
+    rank_sum,
+    failed,
+    blocks,
+    blocks_dropped,
+    algorithms,
+    friedman,
+    critical_rank_sum / blocks as critical_difference,
+    direction
+from lined_up;
+
+create or replace macro _datasets_as_blocks(subject_table) as table
+select
+    study,
+    metric,
+    '' as dataset,
+    summary.algorithm,
+    len(subject.algorithms) as algorithms,
+    false as failed,
+    summary.dataset as block,
+    if(subject.by_time or subject.lower_is_better, 1, -1) as direction,
+    if(subject.by_time, summary.seconds, summary.score) as value,
+    if(value is null, null, _cost(direction * value, summary.failed)) as cost
+from result_summary as summary
+inner join query_table(subject_table) as subject using (study, metric);
+
+create or replace macro compare(name, study := null, metric := null, objective := 'score') as table
+with compared as materialized (select * from _subject(name, study, metric, objective)),
+
+of_study as (select * from _datasets_as_blocks('compared')),
+
+of_dataset as (
+    select passes.*
+    from _passes(lower(objective) = 'time') as passes
+    inner join compared
+        on
+            passes.study = compared.study and passes.metric = compared.metric
+            and passes.dataset = compared.dataset
+    where passes.dataset = name::varchar
+)
+
+select podium.* exclude (direction)
+from compared
+left join _podium(if(name is null, 'of_study', 'of_dataset')) as podium
+    on compared.study = podium.study
+where
+    podium.algorithm is not null
+    or _refuse(format('Dataset ''{}'' has no results for {}.', compared.dataset, compared.metric))
+order by
+    podium.place,
+    if(name is null, podium.rank_sum, _rounded(podium.direction * podium.mean)),
+    podium.algorithm;

@@ -1,0 +1,80 @@
+-- What was measured, dataset by dataset.
+
+create or replace view performance as
+select
+    study,
+    dataset,
+    algorithm,
+    metric,
+    mean_score as score,
+    mean_seconds as seconds,
+    passes
+from result_summary;
+
+create or replace view dataset_rank as
+select
+    study,
+    metric,
+    dataset,
+    algorithm,
+    rank() over (on_dataset order by _cost(loss, failed)) as rank,
+    score,
+    loss - min(loss) over on_dataset as regret,
+    seconds,
+    failed
+from result_summary
+window on_dataset as (partition by study, metric, dataset);
+
+create or replace view podium as
+with passes as (select * from _passes(false))
+
+select
+    study,
+    metric,
+    dataset,
+    algorithm,
+    place,
+    mean,
+    spread,
+    mean_rank,
+    failed,
+    blocks as passes,
+    friedman,
+    critical_difference
+from _podium('passes');
+
+create or replace view coverage as
+with measured as (select distinct study, metric, dataset from result_summary),
+
+entered as (select distinct study, metric, algorithm from result_summary)
+
+select
+    study,
+    metric,
+    dataset,
+    algorithm,
+    case
+        when summary.failed is null then 'not tried'
+        when summary.failed then 'failed'
+        when summary.failed_passes > 0 then 'partly failed'
+        else 'complete'
+    end as state,
+    coalesce(summary.passes, 0) as passes,
+    coalesce(summary.failed_passes, 0) as failed_passes
+from measured
+inner join entered using (study, metric)
+left join result_summary as summary using (study, metric, dataset, algorithm);
+
+create or replace view failure as
+select distinct
+    study,
+    dataset,
+    algorithm,
+    seed,
+    pass,
+    status,
+    reason,
+    seconds,
+    source
+from result
+where status <> 'ok';

@@ -1,0 +1,159 @@
+-- How the algorithms compare over a whole study.
+
+create or replace view average_rank as
+with whole as (select * from _study_cells()),
+
+means as (
+    select
+        study,
+        metric,
+        algorithm,
+        avg(stretched_rank) as average_rank,
+        count(stretched_rank) as datasets
+    from _stretched_ranks('whole')
+    group by study, metric, algorithm
+)
+
+select
+    study,
+    metric,
+    algorithm,
+    average_rank,
+    rank() over (partition by study, metric order by _rounded(average_rank) asc nulls last) as rank,
+    datasets
+from means;
+
+create or replace view srr_pair as
+with rates as (select * from _study_cells() where kind = 'rate')
+
+select
+    study,
+    metric,
+    algorithm,
+    rival,
+    ratio as srr,
+    datasets
+from _srr_pairs('rates')
+where datasets > 0;
+
+create or replace view srr as
+select
+    study,
+    metric,
+    algorithm,
+    avg(srr_pair.srr) as srr,
+    rank() over (partition by study, metric order by _rounded(avg(srr_pair.srr)) desc) as rank
+from srr_pair
+group by study, metric, algorithm;
+
+create or replace view arr_pair as
+with rates as (select * from _study_cells() where kind = 'rate')
+
+select
+    study,
+    metric,
+    algorithm,
+    rival,
+    ratio as arr,
+    datasets
+from _arr_pairs('rates', 10);
+
+create or replace view arr as
+select
+    study,
+    metric,
+    algorithm,
+    avg(arr_pair.arr) as arr,
+    rank() over (partition by study, metric order by _rounded(avg(arr_pair.arr)) desc) as rank
+from arr_pair
+group by study, metric, algorithm;
+
+create or replace view leaderboard as
+with totals as (
+    select
+        study,
+        metric,
+        algorithm,
+        avg(score) as mean_score,
+        avg(regret) as mean_regret,
+        avg(seconds) as mean_seconds,
+        count(*) filter (where rank = 1 and not failed) as wins,
+        count(*) filter (where failed) as failures,
+        count(*) as datasets
+    from dataset_rank
+    group by study, metric, algorithm
+)
+
+select
+    study,
+    metric,
+    algorithm,
+    average_rank.rank,
+    average_rank.average_rank,
+    totals.mean_score,
+    totals.mean_regret,
+    totals.mean_seconds,
+    totals.wins,
+    totals.failures,
+    totals.datasets
+from totals
+left join average_rank using (study, metric, algorithm);
+
+create or replace view head_to_head as
+with cells as not materialized (
+    select
+        study,
+        metric,
+        dataset,
+        algorithm,
+        loss,
+        _cost(loss, failed) as cost
+    from result_summary
+    where score is not null
+)
+
+select
+    study,
+    metric,
+    own.algorithm,
+    other.algorithm as rival,
+    count(*) filter (where own.cost < other.cost) as wins,
+    count(*) filter (where own.cost = other.cost) as ties,
+    count(*) filter (where own.cost > other.cost) as losses,
+    avg(other.loss - own.loss) as mean_advantage,
+    count(*) as datasets
+from cells as own
+inner join cells as other using (study, metric, dataset)
+where own.algorithm <> other.algorithm
+group by study, metric, own.algorithm, other.algorithm;
+
+create or replace view pareto as
+with timed as (
+    select
+        study,
+        metric,
+        algorithm,
+        avg(score) as mean_score,
+        _rounded(avg(regret)) as mean_regret,
+        _rounded(avg(seconds)) as mean_seconds
+    from dataset_rank
+    where score is not null and seconds is not null
+    group by study, metric, algorithm
+)
+
+select
+    own.study,
+    own.metric,
+    own.algorithm,
+    own.mean_score,
+    own.mean_regret,
+    own.mean_seconds,
+    not exists (
+        select 1
+        from timed as other
+        where
+            other.study = own.study and other.metric = own.metric
+            and other.mean_regret <= own.mean_regret and other.mean_seconds <= own.mean_seconds
+            and (other.mean_regret < own.mean_regret or other.mean_seconds < own.mean_seconds)
+    ) as on_front
+from timed as own;
