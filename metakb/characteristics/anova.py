@@ -1,0 +1,77 @@
+"""One-way analysis of variance of every continuous input, grouped by every nominal column."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csc_array
+from scipy.special import betainc
+
+from metakb.characteristics.arrays import CANCELLED, Floats, Integers, divide, runs, spans, starts
+from metakb.characteristics.columns import Varying
+
+Codes = NDArray[np.signedinteger]
+
+_MOST_GROUP_SUMS = 2**20
+
+
+def p_values(varying: Varying, groupings: Sequence[Codes], groups: Integers) -> Floats:
+    """P-values shaped (groupings, inputs), on the rows where both are present; NaN if undefined."""
+    if not varying.inputs:
+        return np.empty((len(groupings), 0))
+    batches = runs(groups + 1, _MOST_GROUP_SUMS // varying.inputs)
+    return np.concatenate([_batch(varying, groupings[run], groups[run]) for run in batches])
+
+
+def _batch(varying: Varying, groupings: Sequence[Codes], groups: Integers) -> Floats:
+    # Each grouping has one more slot, before its groups, which collects its gaps and is discarded.
+    gap_slots = starts(groups + 1)
+    counts, sums, squares = _group_sums(varying, groupings, gap_slots, int((groups + 1).sum()))
+    counts[gap_slots] = sums[gap_slots] = 0
+
+    def per_grouping(cells: Floats) -> Floats:
+        return np.add.reduceat(cells, gap_slots, axis=0)
+
+    rows, observed = per_grouping(counts), per_grouping(np.sign(counts))
+    total = squares - divide(per_grouping(sums) ** 2, rows, otherwise=0.0)
+    within = squares - per_grouping(divide(sums**2, counts, otherwise=0.0))
+    testable = (observed >= 2) & (rows > observed) & (squares > 0)
+    unexplained = divide(within, np.where(testable, total, 0.0))
+    for grouping, position in np.argwhere(testable & (total <= CANCELLED * squares)):
+        unexplained[grouping, position] = _recentred(varying, groupings[grouping], position)
+    # The F test's tail, written with the unexplained share so that 0 needs no special case.
+    return betainc((rows - observed) / 2, (observed - 1) / 2, np.clip(unexplained, 0, 1))
+
+
+def _group_sums(
+    varying: Varying, groupings: Sequence[Codes], gap_slots: Integers, slots: int
+) -> tuple[Floats, Floats, Floats]:
+    """Counts and sums per slot and input, and sums of squares per grouping and input."""
+    counts = np.zeros((slots, 1 if varying.complete else varying.inputs))
+    sums = np.zeros((slots, varying.inputs))
+    squares = np.zeros((len(groupings), varying.inputs))
+    step = max(varying.block_cells // max(varying.inputs, len(groupings)), slots)
+    for rows in spans(0, varying.rows, step):
+        codes = np.array([grouping[rows] for grouping in groupings])
+        slot_of_cell = (codes.T + (gap_slots + 1)).ravel()
+        first_cells = np.arange(0, codes.size + 1, len(groupings))
+        membership = csc_array(
+            (np.ones(codes.size), slot_of_cell, first_cells), shape=(slots, codes.shape[1])
+        )
+        values = np.array(varying.values[:, rows].T, order="C")
+        sums += membership @ values
+        squares += (codes >= 0).astype(float) @ np.square(values, out=values)
+        if varying.complete:
+            counts[:, 0] += np.bincount(slot_of_cell, minlength=slots)
+        else:
+            counts += membership @ np.array(varying.present[:, rows].T, dtype=float, order="C")
+    return counts, sums, squares
+
+
+def _recentred(varying: Varying, grouping: Codes, position: int) -> float:
+    """The unexplained share, for an input that is constant or nearly so where the groups are."""
+    shared = varying.present[position] & (grouping >= 0)
+    values, codes = varying.values[position, shared], grouping[shared]
+    values -= values[0]
+    residuals = values - divide(np.bincount(codes, values), np.bincount(codes))[codes]
+    return float(divide(residuals @ residuals, len(values) * values.var()))

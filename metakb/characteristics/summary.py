@@ -1,0 +1,98 @@
+"""The sums that characteristics share, each computed once and only if something asks for it."""
+
+from functools import cached_property
+
+import numpy as np
+
+from metakb.characteristics import anova
+from metakb.characteristics.arrays import Floats
+from metakb.characteristics.columns import Columns, Varying
+from metakb.characteristics.correlation import pair_correlations
+from metakb.characteristics.counts import CountTable, entropy, pair_concentrations
+from metakb.characteristics.distribution import Distribution
+from metakb.characteristics.linear import LinearModel
+from metakb.characteristics.moments import Moments, moments
+from metakb.dataset import Dataset
+from metakb.errors import UserError
+
+# Every pair of inputs is measured, and the smaller side of the table is decomposed.
+MOST_PAIRED_INPUTS = 50_000
+MOST_DECOMPOSED = 10_000
+
+
+class Summary:
+    """What a characteristic is computed from: the `dataset` itself, and its shared sums.
+
+    In the arrays here, NaN marks a value that is undefined.
+    """
+
+    def __init__(self, dataset: Dataset) -> None:
+        if not len(dataset):
+            raise UserError(f"{dataset.name} has no rows, so there is nothing to characterise.")
+        self.dataset = dataset
+
+    @cached_property
+    def columns(self) -> Columns:
+        return Columns(self.dataset)
+
+    @cached_property
+    def class_moments(self) -> Moments:
+        return moments(self.columns, self.columns.class_sizes)
+
+    @cached_property
+    def overall_moments(self) -> Moments:
+        return moments(self.columns, np.array([self.columns.rows]))
+
+    @cached_property
+    def class_tables(self) -> list[CountTable]:
+        """Per nominal input, its categories as rows against the classes as columns."""
+        return [CountTable.of(codes, self.columns.classes) for codes in self.columns.codes]
+
+    @cached_property
+    def entropies(self) -> Floats:
+        return np.array([entropy(table.row_totals()) for table in self.class_tables])
+
+    @cached_property
+    def mutual_informations(self) -> Floats:
+        return np.array([table.mutual_information() for table in self.class_tables])
+
+    @cached_property
+    def concentrations(self) -> Distribution:
+        """Goodman and Kruskal's tau over the ordered pairs of nominal inputs."""
+        self._refuse_past_limits()
+        return Distribution(pair_concentrations(self.columns))
+
+    @cached_property
+    def correlations(self) -> Distribution:
+        """Pearson's correlation over the pairs of continuous inputs."""
+        return Distribution(pair_correlations(self._varying, self.linear), low=-1)
+
+    @cached_property
+    def linear(self) -> LinearModel:
+        return LinearModel(self._varying)
+
+    @cached_property
+    def p_values(self) -> Floats:
+        """ANOVA of the varying inputs: a row per nominal input, and a last one for the class."""
+        columns = self.columns
+        groups = np.append(columns.categories, len(columns.class_sizes))
+        return anova.p_values(self._varying, [*columns.codes, columns.classes], groups)
+
+    @cached_property
+    def _varying(self) -> Varying:
+        self._refuse_past_limits()
+        return Varying(self.columns)
+
+    def _refuse_past_limits(self) -> None:
+        columns = self.columns
+        if columns.inputs > MOST_PAIRED_INPUTS:
+            found, limit = f"{columns.inputs:,} inputs", f"{MOST_PAIRED_INPUTS:,}"
+        elif min(columns.continuous, columns.rows) > MOST_DECOMPOSED:
+            found = f"{columns.continuous:,} continuous inputs and {columns.rows:,} rows"
+            limit = f"{MOST_DECOMPOSED:,} for the smaller of the two"
+        else:
+            return
+        raise UserError(
+            f"{self.dataset.name} has {found}; the limit is {limit}. "
+            "Leave some inputs out, or use --list bhatt, which compares no pairs of inputs."
+        )
