@@ -167,6 +167,7 @@ from (
     ('neighbours', null, 'The k nearest datasets that have results, from other families.'),
     ('held_out', null, 'As suggest, for every dataset of a study, with its family or fold withheld.'),
     ('compare', null, 'Podium places on one dataset or, for NULL, across a study''s datasets.'),
+    ('compare_blocks', null, 'The values behind compare: one per algorithm and pass, or dataset.'),
     ('na_distance', null, 'Sum of |a - b|^power over two scaled lists; 1 where just one is NULL.'),
     ('epanechnikov', null, '0.75 (1 - (distance / bandwidth)^2) inside the bandwidth, else 0.')
 ) as comments (object, column_name, text);

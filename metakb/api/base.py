@@ -38,9 +38,11 @@ class Base:
         return Store(self._path, distance=self._distance, kernel=self._kernel)
 
     @contextmanager
-    def _write(self, *, dry_run: bool = False, learn: bool = True) -> Iterator[Writer]:
+    def _write(
+        self, *, empty: bool = False, dry_run: bool = False, learn: bool = True
+    ) -> Iterator[Writer]:
         """Change the store, then bring the learned rankings of what changed up to date."""
-        with self.store.write(dry_run=dry_run) as db:
+        with self.store.write(empty=empty, dry_run=dry_run) as db:
             yield db
         if learn:
             for study, datasets in db.touched.items():

@@ -1,9 +1,11 @@
 """`KnowledgeBase`: a method for each command."""
 
 from metakb.api.base import Base
+from metakb.api.managing import Managing
 
 
 class KnowledgeBase(
+    Managing,
     Base,
 ):
     """Experience with classifiers, kept in the DuckDB file at `path`.

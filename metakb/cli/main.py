@@ -13,6 +13,12 @@ from metakb.errors import UserError
 # Command -> "module:function" in this package, in the order of the help. Imported when asked for.
 COMMANDS: dict[str, str] = {
     # "suggest": "suggest:suggest",
+    "sql": "managing:sql",
+    "list": "managing:list_",
+    "use": "managing:use",
+    "remove": "managing:remove",
+    "init": "managing:init",
+    "refresh": "managing:refresh",
 }
 
 

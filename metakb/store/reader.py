@@ -129,7 +129,7 @@ class Reader:
             raise UserError(
                 f"In study {study!r}, {algorithm.name!r} stands for {stored}, not for "
                 f"{algorithm.definition}. Give this one another name, name another study with "
-                "--study, or delete the old one with `metakb remove --algorithm`."
+                "--study, or delete the old one with `metakb remove --algorithms`."
             )
 
 

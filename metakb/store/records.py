@@ -81,3 +81,22 @@ class Added:
     unchanged: int = 0
     datasets: int = 0
     algorithms: int = 0
+
+
+@dataclass(frozen=True)
+class Removal:
+    """What `remove` deletes. With neither datasets nor algorithms, it is the whole study."""
+
+    study: str
+    datasets: tuple[str, ...]
+    algorithms: tuple[str, ...]
+    results: int
+
+    def __str__(self) -> str:
+        datasets, algorithms = ", ".join(self.datasets), ", ".join(self.algorithms)
+        results = f"{self.results:,} result{'' if self.results == 1 else 's'}"
+        if datasets and algorithms:
+            return f"{results} of {algorithms} on {datasets} in study {self.study!r}"
+        if datasets or algorithms:
+            return f"{datasets or algorithms} from study {self.study!r}, with {results}"
+        return f"the whole study {self.study!r}, with {results}"

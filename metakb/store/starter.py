@@ -129,7 +129,7 @@ def _note_clashes(db: Writer, folder: Path, key: dict[str, str]) -> None:
         from {_file(folder, "dataset")} as new
         inner join dataset as old
             on old.study = new.study
-            and (old.dataset = new.dataset) <> (old.fingerprint is not distinct from new.fingerprint)
+            and (old.dataset = new.dataset) <> coalesce(old.fingerprint = new.fingerprint, false)
         where old.starter_version is null or old.dataset in (select dataset from own)
         union
         select 'algorithm', new.algorithm
@@ -153,7 +153,7 @@ def _note_clashes(db: Writer, folder: Path, key: dict[str, str]) -> None:
 
 
 def _release_names(db: Writer, key: dict[str, str]) -> None:
-    """Delete the starter's datasets, algorithms and lists, except those that the user's rows use."""
+    """Delete the starter's datasets, algorithms and lists, unless the user's rows use them."""
     for table, users in [
         ("dataset", ("result", "characteristic")),
         ("algorithm", ("result",)),
@@ -175,7 +175,10 @@ def _renumber(db: Writer, key: dict[str, str]) -> None:
         """
         update characteristic_definition as old set position = new.position
         from (
-            select list, name, row_number() over (partition by list order by position, name) position
+            select
+                list,
+                name,
+                row_number() over (partition by list order by position, name) as position
             from characteristic_definition where study = $study
         ) as new
         where old.study = $study and old.list = new.list and old.name = new.name

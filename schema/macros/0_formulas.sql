@@ -25,7 +25,7 @@ end;
 create or replace macro _rounded(x) as round(x, 10);
 
 -- What to rank by on one dataset: lower is better, and a failure comes last.
-create or replace macro _cost(x, has_failed) as if(has_failed, 'infinity'::double, _rounded(x));
+create or replace macro _cost(x, has_failed) as case when has_failed then 'infinity'::double else _rounded(x) end;
 
 create or replace macro _refuse(message) as error('metakb: ' || message);
 

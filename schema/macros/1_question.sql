@@ -24,7 +24,7 @@ known as (
         (select list(study.study) from study) as studies,
         coalesce(
             asked.study,
-            if(len(names.holders) = 1, names.holders[1], null),
+            case when len(names.holders) = 1 then names.holders[1] end,
             (select setting.value from setting where setting.name = 'default_study')
         ) as chosen
     from asked
@@ -52,7 +52,7 @@ with sizes as (
     select
         study,
         list,
-        count(*) * if(list = 'kalousis', 2, 1) as weight
+        count(*) * case when list = 'kalousis' then 2 else 1 end as weight
     from characteristic_vector
     group by study, list
 )
@@ -65,14 +65,17 @@ from sizes
 group by study;
 
 create or replace macro _power(given_distance, given_list) as
-if(coalesce(given_distance, given_list) = 'bhatt', 1, 2);
+case when coalesce(given_distance, given_list) = 'bhatt' then 1 else 2 end;
 
 -- Whose results, by which metric, and whether about score or time.
-create or replace macro _subject(given_dataset, given_study, given_metric, given_objective) as table
+create or replace macro _subject(
+    given_dataset, given_study, given_metric, given_objective, given_algorithms
+) as table
 with asked as (
     select
         given_dataset::varchar as dataset,
         given_metric::varchar as metric,
+        given_algorithms::varchar[] as algorithms,
         lower(coalesce(given_objective::varchar, 'score')) as objective
 ),
 
@@ -81,6 +84,7 @@ chosen as (
         study.study,
         asked.dataset,
         asked.objective,
+        asked.algorithms,
         coalesce(asked.metric, study.default_metric) as metric
     from asked
     cross join _study(given_dataset, given_study) as resolved
@@ -101,9 +105,9 @@ select
     chosen.dataset,
     metric.kind,
     metric.lower_is_better,
-    measured.algorithms,
     measured.has_times,
-    chosen.objective = 'time' as by_time
+    chosen.objective = 'time' as by_time,
+    list_distinct(coalesce(chosen.algorithms, measured.algorithms)) as algorithms
 from chosen
 cross join measured
 left join metric on chosen.study = metric.study and chosen.metric = metric.metric
@@ -117,6 +121,13 @@ where case
             'Study ''{}'' has no results. Add some with `metakb load` or `metakb benchmark`.',
             chosen.study
         ))
+    when len(chosen.algorithms) = 0 then _refuse('Name at least one algorithm.')
+    when not list_has_all(measured.algorithms, chosen.algorithms)
+        then _refuse_name(
+            'algorithm',
+            list_filter(chosen.algorithms, lambda one: not list_contains(measured.algorithms, one))[1],
+            measured.algorithms
+        )
     when chosen.objective not in ('score', 'error', 'time')
         then _refuse_name('objective', chosen.objective, ['score', 'error', 'time'])
     when chosen.objective = 'time' and not measured.has_times
@@ -139,7 +150,6 @@ with asked as materialized (
         given_bandwidth::double as bandwidth,
         given_list::varchar as list,
         lower(given_distance::varchar) as distance,
-        given_algorithms::varchar[] as algorithms,
         given_tradeoff::double as tradeoff,
         given_values::map (varchar, double) as own_values,
         given_family::varchar as family,
@@ -151,26 +161,33 @@ subject as materialized (
     select
         found.study,
         found.metric,
-        found.dataset,
+        dataset.dataset,
         found.kind,
         found.lower_is_better,
         found.by_time,
         found.has_times,
-        found.algorithms as measured,
+        found.algorithms,
         lists.lists,
-        coalesce(asked.family, dataset.family, found.dataset) as withheld,
+        coalesce(asked.family, dataset.family, dataset.dataset) as withheld,
         coalesce(
             asked.list,
-            if(list_contains(lists.lists, asked.distance), asked.distance, lists.list)
+            case when list_contains(lists.lists, asked.distance) then asked.distance else lists.list end
         ) as list
     from asked
     cross join
         _subject(
-            if(given_folds is null and given_values is null, given_name, null),
-            given_study, given_metric, given_objective
+            case when given_folds is null and given_values is null then given_name end,
+            given_study, given_metric, given_objective, given_algorithms
         ) as found
-    left join dataset on found.study = dataset.study and found.dataset = dataset.dataset
+    left join dataset
+        on
+            found.study = dataset.study and (
+                found.dataset = dataset.dataset
+                or map_contains(asked.own_values, 'fingerprint:' || dataset.fingerprint)
+            )
     left join _default_lists() as lists on found.study = lists.study
+    order by dataset.dataset
+    limit 1
 ),
 
 described as (
@@ -202,16 +219,11 @@ facts as (
         asked.* exclude (list),
         subject.*,
         described.others,
-        if(
-            asked.own_values is null,
-            described.vector,
-            list_transform(
+        case when asked.own_values is null then described.vector else list_transform(
                 defined.names,
-                lambda one: if(isfinite(asked.own_values[one]), asked.own_values[one], null)
-            )
-        ) as vector,
+                lambda one: case when isfinite(asked.own_values[one]) then asked.own_values[one] end
+            ) end as vector,
         list_filter(defined.names, lambda one: not map_contains(asked.own_values, one)) as lacking,
-        list_filter(asked.algorithms, lambda one: not list_contains(subject.measured, one)) as strays,
         asked.k = 3 and not subject.by_time and asked.own_values is null
         and coalesce(asked.list, asked.distance, asked.family) is null
         and coalesce(asked.bandwidth, asked.tradeoff) is null
@@ -256,8 +268,7 @@ select
     coalesce(label, '') as query,
     dataset as stored_dataset,
     _power(distance, list) as power,
-    coalesce(tradeoff, 10) as tradeoff,
-    list_distinct(coalesce(algorithms, measured)) as algorithms
+    algorithms
 from settled
 where case
     when k is null or k <> floor(k) or k not between 1 and 10000
@@ -270,8 +281,6 @@ where case
     when distance not in ('kalousis', 'bhatt')
         then _refuse_name('distance', distance, ['kalousis', 'bhatt'])
     when not list_contains(lists, list) then _refuse_name('list', list, lists)
-    when len(algorithms) = 0 then _refuse('Name at least one algorithm.')
-    when len(strays) > 0 then _refuse_name('algorithm', strays[1], measured)
     when method = 'auto' and not is_learned
         then _refuse(
             'No ranking of auto is stored for this question. `metakb suggest` computes one, and '
@@ -281,7 +290,7 @@ where case
         then _refuse(format(
             '{} needs a rate, such as error or accuracy, and {} is not one. '
             || 'Use auto, ar, nwe, global or global_rank.',
-            method, if(by_time, 'time', metric)
+            method, case when by_time then 'time' else metric end
         ))
     when method = 'arr' and not has_times
         then _refuse(format(

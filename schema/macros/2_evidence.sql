@@ -3,11 +3,11 @@
 
 -- The group that a dataset is held out with.
 create or replace macro _kin(is_by_fold, its_fold, its_family, its_name) as
-if(is_by_fold, its_fold::varchar, coalesce(its_family, its_name));
+case when is_by_fold then its_fold::varchar else coalesce(its_family, its_name) end;
 
 create or replace macro _success(its_loss) as greatest(1 - its_loss, 0.05);
 
-create or replace macro _duration(its_seconds) as if(its_seconds < 0.001, 0.001, its_seconds);
+create or replace macro _duration(its_seconds) as case when its_seconds < 0.001 then 0.001 else its_seconds end;
 
 -- One row per dataset and algorithm that the queries may learn from, before any is withheld.
 create or replace macro _evidence(queries_table) as table
@@ -32,8 +32,8 @@ select
     summary.loss,
     summary.seconds,
     _kin(question.by_fold, dataset.fold, dataset.family, dataset.dataset) as kin,
-    if(question.by_time, summary.seconds, summary.score) as value,
-    _cost(if(question.by_time, summary.seconds, summary.loss), summary.failed) as cost
+    case when question.by_time then summary.seconds else summary.score end as value,
+    _cost(case when question.by_time then summary.seconds else summary.loss end, summary.failed) as cost
 from result_summary as summary
 inner join question using (study, metric, algorithm)
 inner join dataset using (study, dataset)
@@ -54,17 +54,14 @@ with pairs as not materialized (
     inner join characteristic_vector as vectors
         on queries.study = vectors.study and queries.list = vectors.list
     inner join dataset on vectors.study = dataset.study and vectors.dataset = dataset.dataset
+    semi join result_summary as summary
+        on
+            queries.study = summary.study and queries.metric = summary.metric
+            and vectors.dataset = summary.dataset and summary.score is not null
     where
         queries.vector is not null
         and _kin(queries.by_fold, dataset.fold, dataset.family, dataset.dataset)
         is distinct from coalesce(queries.withheld, '')
-        and exists (
-            select 1
-            from result_summary as summary
-            where
-                summary.study = queries.study and summary.metric = queries.metric
-                and summary.dataset = dataset.dataset and summary.score is not null
-        )
 ),
 
 cells as (

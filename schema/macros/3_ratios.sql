@@ -45,7 +45,7 @@ columns as (
         query,
         algorithm,
         list(coalesce(cells.success, 0) order by dataset) as successes,
-        list_transform(successes, lambda s: if(s > 0, 1 / s, 0)) as inverses,
+        list_transform(successes, lambda s: case when s > 0 then 1 / s else 0 end) as inverses,
         list_transform(successes, lambda s: (s > 0)::double) as present
     from grid
     left join cells using (study, metric, query, dataset, algorithm)

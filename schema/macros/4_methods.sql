@@ -30,7 +30,7 @@ zoomed_ratio as (
         algorithm,
         avg(ratio) as score,
         -avg(ratio) as cost
-    from query_table(if(given_method = 'arr', 'pairs_arr', 'pairs_srr'))
+    from query_table(case when given_method = 'arr' then 'pairs_arr' else 'pairs_srr' end)
     group by query, algorithm
 ),
 
@@ -46,7 +46,7 @@ means as (
 )
 
 select *
-from query_table(if(given_method = 'ar', 'zoomed_ar', 'zoomed_ratio'))
+from query_table(case when given_method = 'ar' then 'zoomed_ar' else 'zoomed_ratio' end)
 inner join means using (query, algorithm);
 
 -- Each algorithm has a bandwidth of its own, among the datasets with a result for it.
@@ -77,7 +77,7 @@ bandwidths as (
         query,
         closest.algorithm,
         closest.smallest[1] as nearest,
-        if(queries.by_time or queries.lower_is_better, 1, -1) as direction,
+        case when queries.by_time or queries.lower_is_better then 1 else -1 end as direction,
         coalesce(
             queries.bandwidth,
             (closest.smallest[queries.k] + closest.smallest[queries.k + 1]) / 2,
@@ -93,7 +93,7 @@ weighted as (
         candidates.*,
         bandwidths.direction,
         candidates.distance = bandwidths.nearest as is_nearest,
-        if(bandwidths.bandwidth > 0, epanechnikov(candidates.distance, bandwidths.bandwidth), 0)
+        case when bandwidths.bandwidth > 0 then epanechnikov(candidates.distance, bandwidths.bandwidth) else 0 end
             as weight
     from candidates
     inner join bandwidths using (query, algorithm)
@@ -103,7 +103,7 @@ weighted as (
 reweighted as (
     select
         * exclude (weight),
-        if(max(weight) over (partition by query, algorithm) > 0, weight, 1) as weight
+        case when max(weight) over (partition by query, algorithm) > 0 then weight else 1 end as weight
     from weighted
     where weighted.weight > 0 or is_nearest
 )
@@ -125,7 +125,7 @@ with groups as (select distinct withheld from query_table(queries_table)),
 
 sums as (
     select
-        if(kin in (select groups.withheld from groups), kin, null) as kin,
+        case when kin in (select groups.withheld from groups) then kin end as kin,
         algorithm,
         count(*) as datasets,
         count(quantity) as quantities,

@@ -191,14 +191,14 @@ select
     queries.query,
     means.algorithm,
     fitted.mean_dataset_effect + fitted.effect as estimate,
-    if(queries.by_time or queries.lower_is_better, fitted.effect, -fitted.effect) as cost,
+    case when queries.by_time or queries.lower_is_better then fitted.effect else -fitted.effect end as cost,
     case
         when queries.by_time then means.expected
         when queries.kind = 'rate' then least(greatest(estimate, 0), 1)
         when queries.kind = 'time' then greatest(estimate, 0)
         else estimate
     end as expected,
-    if(queries.by_time, greatest(estimate, 0), means.expected_seconds) as expected_seconds,
+    case when queries.by_time then greatest(estimate, 0) else means.expected_seconds end as expected_seconds,
     means.datasets
 from query_table(queries_table) as queries
 inner join means on queries.withheld is not distinct from means.withheld

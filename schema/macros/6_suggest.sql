@@ -95,7 +95,7 @@ right join places on scores.query = places.query and scores.algorithm = places.a
 left join learned_ranking as learned
     on
         places.study = learned.study and places.metric = learned.metric
-        and if(places.method = 'auto', places.stored_dataset, null) = learned.dataset
+        and case when places.method = 'auto' then places.stored_dataset end = learned.dataset
         and places.algorithm = learned.algorithm
 left join result_summary as own
     on

@@ -24,12 +24,13 @@ sqrt(1 + ln(k)) * _polynomial(
 );
 
 -- A row per pass. An algorithm that failed on the dataset is left out of the tests.
-create or replace macro _passes(is_by_time) as table
+create or replace macro _passes(is_by_time, given_algorithms) as table
 with entrants as (
     select
         *,
         count(*) filter (where not failed) over (partition by study, metric, dataset) as algorithms
     from result_summary
+    where given_algorithms is null or list_contains(given_algorithms::varchar[], algorithm)
 )
 
 select
@@ -40,35 +41,30 @@ select
     entrants.algorithms,
     entrants.failed,
     (result.seed, result.pass) as block,
-    if(is_by_time or metric.lower_is_better, 1, -1) as direction,
-    if(
-        result.status = 'ok',
-        if(is_by_time and metric.kind <> 'time', result.seconds, result.value),
-        null
-    ) as value,
+    case when is_by_time or metric.lower_is_better then 1 else -1 end as direction,
+    case when result.status = 'ok' then case when is_by_time and metric.kind <> 'time' then result.seconds else result.value end end as value,
     _rounded(direction * value) as cost
 from result
 inner join entrants using (study, metric, dataset, algorithm)
 inner join metric using (study, metric);
 
 -- Takes rows like those of `_passes`. Only blocks that every entrant completed are tested.
-create or replace macro _podium(blocks_table) as table
-with marked as (
-    select
-        *,
-        not failed and cost is not null as is_usable,
-        is_usable and algorithms = count(*) filter (where is_usable)
-            over (partition by study, metric, dataset, block) as is_tested
-    from query_table(blocks_table)
-),
+create or replace macro _tested(blocks_table) as table
+select
+    *,
+    not failed and cost is not null as is_usable,
+    is_usable and algorithms = count(*) filter (where is_usable)
+        over (partition by study, metric, dataset, block) as is_tested,
+    dense_rank() over (partition by study, metric, dataset order by block) as block_number
+from query_table(blocks_table);
 
-ranked as (
+create or replace macro _podium(tested_table) as table
+with ranked as (
     select
         *,
         rank() over in_block as first_rank,
-        count(*) over in_block as last_rank,
-        dense_rank() over (partition by study, metric, dataset order by block) as block_number
-    from marked
+        count(*) over in_block as last_rank
+    from query_table(tested_table)
     window in_block as (partition by study, metric, dataset, block, is_tested order by cost)
 ),
 
@@ -84,7 +80,7 @@ sums as (
         count(*) filter (where is_tested) as tested,
         max(block_number) as last_block,
         coalesce(avg(value) filter (where is_tested), avg(value)) as mean,
-        if(tested > 0, stddev_samp(value) filter (where is_tested), stddev_samp(value)) as spread,
+        case when tested > 0 then stddev_samp(value) filter (where is_tested) else stddev_samp(value) end as spread,
         sum((first_rank + last_rank) / 2) filter (where is_tested) as rank_sum,
         -- Each of t tied rows adds t^2 - 1, so that a tie group adds t^3 - t.
         sum(pow(last_rank - first_rank + 1, 2) - 1) filter (where is_tested) as ties
@@ -108,25 +104,22 @@ tests as (
         *,
         blocks * algorithms * (algorithms + 1) as scale,
         scale - all_ties / (algorithms - 1) as corrected,
-        if(blocks > 1 and algorithms > 1 and corrected > 0, 12 * squares / corrected, 0)
+        case when blocks > 1 and algorithms > 1 and corrected > 0 then 12 * squares / corrected else 0 end
             as friedman,
-        if(blocks > 0 and algorithms > 1, _studentised_range_95(algorithms) * sqrt(scale / 12), null)
+        case when blocks > 0 and algorithms > 1 then _studentised_range_95(algorithms) * sqrt(scale / 12) end
             as critical_rank_sum,
-        friedman >= _chi_squared_95(greatest(algorithms - 1, 1)) as differ
+        friedman >= _chi_squared_95(greatest(algorithms - 1, 1)) as differ,
+        -- Across datasets the scales differ, so there the ranks give the order, not the means.
+        case when dataset = '' then rank_sum else _rounded(direction * mean) end as standing
     from totals
 ),
 
--- Across datasets the scales differ, so there the mean rank gives the order and not the mean.
 lined_up as (
     select
         *,
         list({ 'best': rank_sum, 'place': 1 }) filter (where not failed) over (
             partition by study, metric, dataset
-            order by
-                failed asc,
-                if(dataset = '', rank_sum, _rounded(direction * mean)) asc,
-                rank_sum asc,
-                algorithm asc
+            order by failed, standing, rank_sum, algorithm
             rows unbounded preceding
         ) as so_far
     from tests
@@ -141,11 +134,7 @@ select
     failed::integer + case
         when algorithms = 0 then 0
         when not differ then 1
-        else list_reduce(so_far, lambda current, next: if(
-            next.best - current.best >= critical_rank_sum,
-            { 'best': next.best, 'place': current.place + 1 },
-            { 'best': least(next.best, current.best), 'place': current.place }
-        )).place
+        else list_reduce(so_far, lambda current, next: case when next.best - current.best >= critical_rank_sum then { 'best': next.best, 'place': current.place + 1 } else { 'best': least(next.best, current.best), 'place': current.place } end).place
     end as place,
     mean,
     spread,
@@ -157,7 +146,7 @@ select
     algorithms,
     friedman,
     critical_rank_sum / blocks as critical_difference,
-    direction
+    standing
 from lined_up;
 
 create or replace macro _datasets_as_blocks(subject_table) as table
@@ -169,35 +158,52 @@ select
     len(subject.algorithms) as algorithms,
     false as failed,
     summary.dataset as block,
-    if(subject.by_time or subject.lower_is_better, 1, -1) as direction,
-    if(subject.by_time, summary.seconds, summary.score) as value,
-    if(value is null, null, _cost(direction * value, summary.failed)) as cost
+    case when subject.by_time or subject.lower_is_better then 1 else -1 end as direction,
+    case when subject.by_time then summary.seconds else summary.score end as value,
+    case when value is null then null else _cost(direction * value, summary.failed) end as cost
 from result_summary as summary
-inner join query_table(subject_table) as subject using (study, metric);
+inner join query_table(subject_table) as subject using (study, metric)
+where list_contains(subject.algorithms, summary.algorithm);
 
-create or replace macro compare(name, study := null, metric := null, objective := 'score') as table
-with compared as materialized (select * from _subject(name, study, metric, objective)),
+create or replace macro _contest(
+    given_name, given_study, given_metric, given_objective, given_algorithms
+) as table
+with compared as materialized (
+    select * from _subject(given_name, given_study, given_metric, given_objective, given_algorithms)
+),
 
 of_study as (select * from _datasets_as_blocks('compared')),
 
 of_dataset as (
     select passes.*
-    from _passes(lower(objective) = 'time') as passes
-    inner join compared
+    from compared
+    left join _passes(lower(given_objective) = 'time', given_algorithms) as passes
         on
-            passes.study = compared.study and passes.metric = compared.metric
-            and passes.dataset = compared.dataset
-    where passes.dataset = name::varchar
+            compared.study = passes.study and compared.metric = passes.metric
+            and passes.dataset = given_name::varchar
+    where
+        passes.algorithm is not null
+        or _refuse(format('Dataset ''{}'' has no such results.', compared.dataset))
 )
 
-select podium.* exclude (direction)
-from compared
-left join _podium(if(name is null, 'of_study', 'of_dataset')) as podium
-    on compared.study = podium.study
-where
-    podium.algorithm is not null
-    or _refuse(format('Dataset ''{}'' has no results for {}.', compared.dataset, compared.metric))
-order by
-    podium.place,
-    if(name is null, podium.rank_sum, _rounded(podium.direction * podium.mean)),
-    podium.algorithm;
+select * from _tested(case when given_name is null then 'of_study' else 'of_dataset' end);
+
+create or replace macro compare(
+    name, study := null, metric := null, objective := 'score', algorithms := null
+) as table
+with entries as (select * from _contest(name, study, metric, objective, algorithms))
+
+select podium.* exclude (standing)
+from _podium('entries') as podium
+order by podium.place, podium.standing, podium.algorithm;
+
+create or replace macro compare_blocks(
+    name, study := null, metric := null, objective := 'score', algorithms := null
+) as table
+select
+    entries.block_number as block,
+    entries.algorithm,
+    entries.value,
+    entries.is_tested as tested
+from _contest(name, study, metric, objective, algorithms) as entries
+order by entries.block_number, entries.algorithm;

@@ -26,7 +26,9 @@ from result_summary
 window on_dataset as (partition by study, metric, dataset);
 
 create or replace view podium as
-with passes as (select * from _passes(false))
+with passes as (select * from _passes(false, null)),
+
+entries as (select * from _tested('passes'))
 
 select
     study,
@@ -41,7 +43,7 @@ select
     blocks as passes,
     friedman,
     critical_difference
-from _podium('passes');
+from _podium('entries');
 
 create or replace view coverage as
 with measured as (select distinct study, metric, dataset from result_summary),
