@@ -18,7 +18,7 @@ _FILE_BACKENDS = ("sqlite", "duckdb")
 
 
 def read_database(address: str, options: ReadOptions) -> Table:
-    url = _parse(address)
+    url = parse_url(address)
     # Drivers take secrets in the query string too, under names of their own.
     source = url.set(query={}).render_as_string(hide_password=True)
     if options.table and options.query:
@@ -39,13 +39,13 @@ def read_database(address: str, options: ReadOptions) -> Table:
         raise UserError(f"No driver for {source} is installed ({error}). Install one.") from None
     except sa.exc.SQLAlchemyError as error:
         reason = str(getattr(error, "orig", None) or error).strip().splitlines()[0]
-        raise UserError(f"{source} cannot be read: {_censored(reason, url)}") from None
+        raise UserError(f"{source} cannot be read: {censored(reason, url)}") from None
     table = read_frame(frame, f"{source} ({name})", options)
     table.name = name
     return table
 
 
-def _parse(address: str) -> sa.URL:
+def parse_url(address: str) -> sa.URL:
     try:
         url = sa.make_url(address)
     except (sa.exc.ArgumentError, ValueError):
@@ -61,7 +61,7 @@ def _parse(address: str) -> sa.URL:
     return url
 
 
-def _censored(message: str, url: sa.URL) -> str:
+def censored(message: str, url: sa.URL) -> str:
     secrets = [url.password or ""]
     for key, values in url.normalized_query.items():
         if re.search("pass|pwd|secret|token|key|connect", key, re.IGNORECASE):

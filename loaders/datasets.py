@@ -46,7 +46,9 @@ def read_dataset(
     """Read a dataset. Float columns of a DataFrame are shared with it, not copied."""
     table = read_table(source, options)
     target = choose_target(table, target)
-    declared, ignored, kept = (_named(table, names) for names in (nominal, ignore, options.keep))
+    declared, ignored, kept = (
+        set(table.find_columns(names)) for names in (nominal, ignore, options.keep)
+    )
     if target in ignored:
         raise UserError(f"{target!r} is the target, so it cannot be ignored.")
     rows = len(table.frame)
@@ -86,17 +88,6 @@ def read_dataset(
         len(dtype.categories) if table.declared_target and hasattr(dtype, "categories") else None,
         table.notes,
     )
-
-
-def _named(table: Table, names: Iterable[str]) -> set[str]:
-    """The columns meant by names, each of which may be a list with commas."""
-    columns = set()
-    for name in map(str, [names] if isinstance(names, str) else names):
-        try:
-            columns.add(table.column(name))
-        except UserError:
-            columns.update(table.column(part.strip()) for part in name.split(","))
-    return columns
 
 
 def _drop_totals(table: Table) -> None:

@@ -25,6 +25,9 @@ from .table import Table
 
 _SEPARATORS = ("\t", ";", ",", "|")
 _SPACES = " "
+_GAPS = "  "  # two spaces or more, so that a value may hold one
+_GAP = re.compile(r"\s{2,}|\t")
+_INNER_GAP = re.compile(r"\S {2,}\S")
 _NAMED_SEPARATORS = {"tab": "\t", "\\t": "\t", "space": _SPACES}
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
 _HEAD_CHARACTERS = 2**20
@@ -37,6 +40,10 @@ class _Dialect:
     quote: str
 
     @property
+    def is_aligned(self) -> bool:
+        return self.separator in (_SPACES, _GAPS)
+
+    @property
     def escape(self) -> str | None:
         # Single quotes are Weka's, which escapes with a backslash.
         return "\\" if self.quote == "'" else None
@@ -44,9 +51,11 @@ class _Dialect:
     def reader(self, lines: Iterable[str], *, strict: bool = False) -> Iterator[list[str]]:
         if self.separator == _SPACES:
             lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
+        elif self.separator == _GAPS:
+            lines = (_GAP.sub("\t", line.strip()) + "\n" for line in lines)
         return csv.reader(
             lines,
-            delimiter=self.separator,
+            delimiter="\t" if self.separator == _GAPS else self.separator,
             quotechar=self.quote,
             escapechar=self.escape,
             skipinitialspace=True,
@@ -86,7 +95,7 @@ def _dialect(text: bytes, source: str, options: ReadOptions) -> _Dialect:
         return _Dialect(separator, quote)
     if head and (hint := _EXCEL_HINT.fullmatch(head[0])):
         return _Dialect(hint[1], quote)
-    dialects = [_Dialect(separator, quote) for separator in (*_SEPARATORS, _SPACES)]
+    dialects = [_Dialect(separator, quote) for separator in (*_SEPARATORS, _GAPS, _SPACES)]
     return max(dialects, key=lambda dialect: _regularity(head, dialect))
 
 
@@ -100,11 +109,11 @@ def _regularity(head: list[str], dialect: _Dialect) -> float:
     if not sizes:
         return 0
     share = sizes.most_common(1)[0][1] / len(rows)
-    if dialect.separator == _SPACES:
+    if dialect.is_aligned:
         # Spaces split anything, so they have to do clearly better.
-        return share * (0.45 if len(sizes) > 3 or share < 0.9 else 0.6)
-    # A field that holds a comma is ordinary. One that holds a tab or a semicolon seldom is.
-    return share * (0.9 if dialect.separator == "," else 1)
+        return share * 0.6 if share > 0.9 else share * 0.45
+    hides_columns = sum(any(map(_INNER_GAP.search, cells)) for cells in rows) > 0.9 * len(rows)
+    return share / 2 if hides_columns else share
 
 
 def _rows(text: bytes, dialect: _Dialect, source: str) -> Iterator[Row]:
@@ -139,7 +148,7 @@ def _with_corner(rows: Iterator[Row], dialect: _Dialect, text: bytes) -> Iterato
     body = [row.cells for row in head[1:] if not row.is_decoration]
     if (
         body
-        and (dialect.separator == _SPACES or text.startswith(b'"'))
+        and (dialect.is_aligned or text.startswith(b'"'))
         and all(len(cells) == len(head[0].cells) + 1 and cells[-1] for cells in body)
         and len({cells[0] for cells in body}) == len(body)
     ):
@@ -152,9 +161,7 @@ def _read_regular(
 ) -> Table | None:
     """The table, or None if the file is not regular."""
     quoted = dialect.quote.encode() in text
-    if dialect.separator == _SPACES or (
-        quoted and f"{dialect.separator} {dialect.quote}".encode() in text
-    ):
+    if dialect.is_aligned or (quoted and f"{dialect.separator} {dialect.quote}".encode() in text):
         return None
     rows = _with_corner(_rows(text, dialect, source), dialect, text)
     head = list(islice(rows, HEAD_ROWS + (options.header_row or 0)))
@@ -165,7 +172,7 @@ def _read_regular(
         body = pyarrow.csv.read_csv(
             pa.BufferReader(text),
             pyarrow.csv.ReadOptions(
-                column_names=keys, skip_rows=header.line, block_size=_BLOCK_BYTES
+                column_names=keys, skip_rows=header.end, block_size=_BLOCK_BYTES
             ),
             pyarrow.csv.ParseOptions(
                 delimiter=dialect.separator,
@@ -182,11 +189,11 @@ def _read_regular(
         )
     except pa.ArrowInvalid:
         return None
-    last = header.line + len(body)
+    last = header.end + len(body)
     if quoted and last != text.count(b"\n") + (not text.endswith(b"\n")):
         return None
-    if any("\n" in cell for row in head if row.line <= header.line for cell in row.cells):
+    if any("\n" in cell for row in head if row.line <= header.end for cell in row.cells):
         return None
     limits.check_shape(source, *body.shape)
-    lines = pd.RangeIndex(header.line + 1, last + 1)
+    lines = pd.RangeIndex(header.end + 1, last + 1)
     return table_from_columns(body.columns, lines, header, source, "line", options)

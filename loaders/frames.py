@@ -116,7 +116,10 @@ def frame_from_document(document: Any, source: str) -> pd.DataFrame:
             wrapped = [v for v in document.values() if isinstance(v, list | np.ndarray)]
             if len(wrapped) == 1 and len(wrapped[0]) and isinstance(wrapped[0][0], Mapping):
                 return frame_from_document(wrapped[0], source)
-            if wrapped or all(isinstance(value, Mapping) for value in document.values()):
+            if wrapped:
+                # `cross_validate` keeps its splits in a mapping beside the columns.
+                return pd.DataFrame({k: v for k, v in document.items() if not isinstance(v, dict)})
+            if all(isinstance(value, Mapping | pd.Series | tuple) for value in document.values()):
                 return pd.DataFrame(dict(document))
             return frame_from_document([document], source)
     except UserError:

@@ -23,7 +23,7 @@ def table_from_rows(rows: Iterator[Row], source: str, record: str, options: Read
     limits.check_shape(source, 1, max((len(row.cells) for row in head), default=0))
     header = find_header(head, source, record, options)
     width = len(header.names)
-    below = (row for row in chain(head, rows) if row.line > header.line)
+    below = (row for row in chain(head, rows) if row.line > header.end)
     body = _even_rows(below, header, source, options)
     chunks: list[list[pa.Array]] = [[] for _ in range(width)]
     lines: list[int] = []

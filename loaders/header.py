@@ -35,6 +35,7 @@ class Header:
     names: list[str]
     """Empty where a column has no name."""
     line: int
+    end: int
     """The last line before the data."""
     notes: list[str]
 
@@ -46,7 +47,7 @@ def find_header(head: Sequence[Row], source: str, record: str, options: ReadOpti
         raise UserError(f"{source} is empty. Check the export that made it.")
     if options.header_row == 0:
         names = [f"column{number + 1}" for number in range(len(rows[0].cells))]
-        return Header(names, rows[0].line - 1, [])
+        return Header(names, rows[0].line, rows[0].line - 1, [])
     notes = []
     if options.header_row is None:
         start = _first_full_row(rows, source, record)
@@ -63,8 +64,8 @@ def find_header(head: Sequence[Row], source: str, record: str, options: ReadOpti
     if units := _units(body):
         notes.append(f"Took {record} {body[0].line} as units.")
         names = [f"{n} ({units[i]})" if i in units else n for i, n in enumerate(names)]
-        return Header(names, body[0].line, notes)
-    return Header(names, header.line, notes)
+        body = body[1:]
+    return Header(names, header.line, body[0].line - 1 if body else header.line, notes)
 
 
 def _first_full_row(rows: Sequence[Row], source: str, record: str) -> int:

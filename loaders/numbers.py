@@ -107,7 +107,8 @@ def _marks(digits: pa.Array) -> set[str]:
 def _table_marks(table: Table) -> set[str]:
     if table.decimal_marks is None:
         head = table.frame.head(max(20, 20 * _SAMPLE // len(table.frame.columns)))
-        chunks = [c for name in table.untyped for c in as_text(head[name]).cast("string").chunks]
+        text = [column for _, column in head.items() if column.dtype.kind in "OU"]
+        chunks = [chunk for column in text for chunk in as_text(column).cast(pa.string()).chunks]
         table.decimal_marks = _marks(_parts(pa.chunked_array(chunks, pa.string()))["digits"])
     return table.decimal_marks
 

@@ -26,7 +26,7 @@ class ReadOptions:
     missing: tuple[str, ...] = ()
     """Further spellings of a missing value."""
     keep: tuple[str, ...] = ()
-    """Columns to use as inputs although they look like identifiers."""
+    """Names to use although they look like an identifier or a summary."""
     skip_ragged: bool = False
     """Leave out rows with more or fewer fields than the header."""
 
@@ -55,6 +55,10 @@ class ResultOptions:
     """The scores are percentages, although they carry no sign."""
     wide: bool = False
     """Every column but the dataset's is an algorithm."""
+    ignore: tuple[str, ...] = ()
+    """Columns to leave out."""
+    list_name: str | None = None
+    """The table holds characteristics, to be stored as a list of this name."""
 
 
 DEFAULT_READING = ReadOptions()

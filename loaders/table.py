@@ -56,6 +56,16 @@ class Table:
                 return matches[0]
         raise unknown_name("column", name, self.columns, self.source)
 
+    def find_columns(self, names: Iterable[str]) -> tuple[str, ...]:
+        """The columns meant by names, each of which may be a list with commas."""
+        columns = []
+        for name in map(str, [names] if isinstance(names, str) else names):
+            try:
+                columns.append(self.column(name))
+            except UserError:
+                columns.extend(self.column(part.strip()) for part in name.split(","))
+        return tuple(columns)
+
 
 def fold(name: str) -> str:
     """A name in lower case, with one underscore between its words."""

@@ -1,11 +1,17 @@
 """`KnowledgeBase`: a method for each command."""
 
 from metakb.api.base import Base
+from metakb.api.comparing import Comparing
+from metakb.api.loading import Loading
 from metakb.api.managing import Managing
+from metakb.api.measuring import Measuring
 
 
 class KnowledgeBase(
+    Loading,
     Managing,
+    Comparing,
+    Measuring,
     Base,
 ):
     """Experience with classifiers, kept in the DuckDB file at `path`.

@@ -13,12 +13,15 @@ from metakb.errors import UserError
 # Command -> "module:function" in this package, in the order of the help. Imported when asked for.
 COMMANDS: dict[str, str] = {
     # "suggest": "suggest:suggest",
+    "load": "load:load",
     "sql": "managing:sql",
     "list": "managing:list_",
     "use": "managing:use",
     "remove": "managing:remove",
     "init": "managing:init",
     "refresh": "managing:refresh",
+    "benchmark": "benchmark:benchmark",
+    "compare": "compare:compare",
 }
 
 

@@ -24,13 +24,13 @@ _TABLE_OPTIONS = (
     ),
     click.option("--no-header", is_flag=True, help="Call the columns column1, column2 and so on."),
     click.option("--missing", metavar="TEXT", multiple=True, help="Another spelling of a gap."),
+    click.option("--keep", metavar="NAME", multiple=True, help="Use what would be set aside."),
     click.option("--skip-ragged", is_flag=True, help="Skip lines with too many or too few fields."),
 )
 _DATASET_OPTIONS = (
     click.option("--target", metavar="COLUMN", help="The column that holds the classes."),
     click.option("--nominal", metavar="COLUMNS", multiple=True, help="Read these as categories."),
     click.option("--ignore", metavar="COLUMNS", multiple=True, help="Leave these out."),
-    click.option("--keep", metavar="COLUMNS", multiple=True, help="Use these, identifiers or not."),
 )
 
 

@@ -1,0 +1,1 @@
+"""Results and characteristics that were measured elsewhere."""

@@ -1,0 +1,174 @@
+"""A table with a dataset in each row and an algorithm in each column, or the other way round."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from ..errors import UserError
+from ..labels import is_summary
+from ..options import ResultOptions
+from ..table import Table, as_text, fold, listing, split_unit
+from .layout import Layout, is_numeric
+from .long import read_long
+from .metrics import SECONDS_IN, known_metric
+from .problems import Problems
+from .records import Results
+from .runs import OK, read_names, status_code
+from .scores import read_seconds
+
+_SPREAD = re.compile(r"(?i).+[\s_.(-](std|sd|stdev|stderr|rank)\)?")
+_ROW_NUMBER = ("#", "no", "nr", "id", "index")
+
+
+def is_wide(table: Table, layout: Layout, options: ResultOptions) -> bool:
+    if options.wide:
+        return True
+    has_algorithm = layout.algorithm or options.algorithm
+    if options.score_column or (has_algorithm and (layout.dataset or options.dataset)):
+        return False
+    if any(is_numeric(table, name) for name in layout.scores):
+        return False
+    return sum(is_numeric(table, name) for name in layout.unused(table)) > 1
+
+
+def read_wide(table: Table, layout: Layout, options: ResultOptions, times: Table | None) -> Results:
+    label, transposed = _label_column(table, layout)
+    metric = options.metric or (label if known_metric(label) else None)
+    if metric is None and options.higher_is_better is None:
+        raise UserError(
+            f"{table.source} reads as a wide table, and does not say what its numbers measure. "
+            "Pass --metric (accuracy, error, balanced_error, auc, f1, log_loss, runtime, or a name "
+            "of your own with --higher-is-better or --lower-is-better). If it has one run in each "
+            "row instead, pass --dataset-column, --algorithm-column and --score-column."
+        )
+    keys = [label, *layout.passes, *filter(None, [layout.seed])]
+    columns = _score_columns(table, keys)
+    runs = melt(table, keys, columns)
+    down, across = ("algorithm", "dataset") if transposed else ("dataset", "algorithm")
+    roles = {down: label, across: "(column)"}
+    long = Layout(
+        "wide table",
+        roles["dataset"],
+        (roles["algorithm"],),
+        layout.passes,
+        layout.seed,
+        {"(cell)": metric or "score"},
+    )
+    if units := {split_unit(name)[1] for name in columns} & {"%", *filter(None, SECONDS_IN)}:
+        if len({split_unit(name)[1] for name in columns}) > 1:
+            raise UserError(
+                f"The columns of {table.source} are in different units. Make them alike."
+            )
+        long.scores["(cell)"] += f" ({units.pop()})"
+        runs.frame["(column)"] = runs.frame["(column)"].cat.rename_categories(
+            lambda n: split_unit(n)[0]
+        )
+    if times is not None:
+        runs.frame["(seconds)"] = _matching_times(runs, keys, times)
+        long.times["seconds"] = "(seconds)"
+    results = read_long(runs, long, options)
+    results.understood = {
+        role: value for role, value in results.understood.items() if not value.startswith("'(")
+    }
+    results.understood[down] = repr(label)
+    results.understood[across] = f"the columns {listing(columns)}"
+    if times is not None:
+        results.understood["time"] = times.source
+    return results
+
+
+def label_column(table: Table) -> str:
+    """The column that names the rows, when its own name does not tell."""
+    columns = table.columns
+    text = [name for name in columns if _is_mostly_words(table, name)]
+    return (text or list(table.index_columns) or columns)[0]
+
+
+def _label_column(table: Table, layout: Layout) -> tuple[str, bool]:
+    if layout.dataset is None and layout.algorithm:
+        return layout.algorithm[0], True
+    return layout.dataset or label_column(table), False
+
+
+def _is_mostly_words(table: Table, name: str) -> bool:
+    column = table.frame[name]
+    if column.dtype.kind not in "OU":
+        return False
+    cells = column.dropna().head(200).astype("str").str.strip()
+    words = cells.str.contains(r"[^\W\d_]{2}") & (cells.map(status_code) <= OK)
+    is_gap = cells.isin(["NA", "NaN", "nan", "NULL", "null", "None", "inf", *table.options.missing])
+    is_number = cells.str.match(r"[-+.]?\d[\d.,]*( ?(ms|min|sec))?$")
+    return bool(2 * (words & ~is_gap & ~is_number).sum() > len(cells))
+
+
+def _score_columns(table: Table, keys: Sequence[str]) -> list[str]:
+    columns, left_out = [], []
+    for name in table.columns:
+        if name in keys or name in table.index_columns:
+            continue
+        other = (
+            is_summary(split_unit(name)[0]) or _SPREAD.fullmatch(name) or fold(name) in _ROW_NUMBER
+        )
+        if name not in table.options.keep and (other or _is_mostly_words(table, name)):
+            left_out.append(name)
+        else:
+            columns.append(name)
+    if not columns:
+        raise UserError(f"{table.source} has no column of scores beside {keys[0]!r}.")
+    if left_out:
+        table.notes.append(
+            f"Left out the columns {listing(left_out)}, which hold summaries or text. "
+            "--keep NAME loads one all the same."
+        )
+    return columns
+
+
+def melt(table: Table, keys: Sequence[str], columns: Sequence[str]) -> Table:
+    """One row for each cell of `columns`: the keys, `(column)` and `(cell)`."""
+    rows = len(table.frame)
+    frame = table.frame[list(keys)].take(np.tile(np.arange(rows), len(columns)))
+    frame["(column)"] = pd.Categorical.from_codes(
+        np.arange(len(columns)).repeat(rows), list(columns)
+    )
+    cells = [table.frame[name] for name in columns]
+    if all(column.dtype.kind in "iuf" for column in cells):
+        frame["(cell)"] = np.concatenate([c.to_numpy(np.float64, na_value=np.nan) for c in cells])
+    else:
+        chunks = [chunk for column in cells for chunk in as_text(column).cast(pa.string()).chunks]
+        frame["(cell)"] = pd.arrays.ArrowExtensionArray(pa.chunked_array(chunks, pa.string()))
+    return replace(table, frame=frame, untyped=table.untyped.intersection(keys) | {"(cell)"})
+
+
+def _matching_times(runs: Table, keys: Sequence[str], times: Table) -> np.ndarray:
+    """The seconds of each run, from a table of the same shape in any order."""
+    own_keys = [keys[0] if keys[0] in times.frame else label_column(times)]
+    own_keys += [times.column(key) for key in keys[1:]]
+    cells = melt(times, own_keys, _score_columns(times, own_keys))
+    cells.frame = cells.frame.rename(columns={"(cell)": "(seconds)"})
+    problems = Problems(cells)
+    seconds = read_seconds(cells, "(seconds)", problems)
+    problems.raise_any()
+
+    def index(table: Table, names: Sequence[str]) -> pd.MultiIndex:
+        return pd.MultiIndex.from_arrays([read_names(table, name) for name in (*names, "(column)")])
+
+    known, wanted = index(cells, own_keys), index(runs, keys)
+    if known.has_duplicates:
+        row = int(known.duplicated().argmax())
+        raise UserError(f"{cells.at(row)}: {known[row][0]!r} is there twice. Keep one row for it.")
+    found = known.get_indexer(wanted)
+    lacking = [
+        wanted[row]
+        for row in np.flatnonzero((found < 0) & runs.frame["(cell)"].notna().to_numpy())
+        if not is_summary(str(wanted[row][0]))
+    ]
+    if lacking:
+        raise UserError(
+            f"{times.source} does not match {runs.source}: it has no cell for {lacking[0][0]!r} "
+            f"and {lacking[0][-1]!r}. Give both the same row and column names."
+        )
+    return np.append(seconds, np.nan)[found]

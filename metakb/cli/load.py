@@ -1,0 +1,55 @@
+"""`metakb load`."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from metakb.cli.options import study_option
+from metakb.cli.output import format_option, print_rows
+from metakb.cli.reading_options import table_options
+
+if TYPE_CHECKING:
+    from metakb.api.knowledge_base import KnowledgeBase
+
+
+@click.command()
+@click.argument("sources", metavar="PATH...", nargs=-1, required=True)
+@study_option
+@click.option("--metric", metavar="NAME", help="What the scores measure, or which metric to load.")
+@click.option(
+    "--higher-is-better/--lower-is-better",
+    default=None,
+    help="The direction of a metric that is not a known one.",
+)
+@click.option("--percent", is_flag=True, help="The scores are percentages.")
+@click.option("--dataset-column", metavar="COLUMN", help="Names the dataset.")
+@click.option("--algorithm-column", metavar="COLUMNS", multiple=True, help="Name the algorithm.")
+@click.option("--pass-column", metavar="COLUMNS", multiple=True, help="Tell repeated runs apart.")
+@click.option("--score-column", metavar="COLUMN", help="Holds the score.")
+@click.option("--seconds-column", metavar="COLUMN", help="Holds the time taken.")
+@click.option("--status-column", metavar="COLUMN", help="Says how a run ended.")
+@click.option("--ignore", metavar="COLUMNS", multiple=True, help="Leave these out.")
+@click.option("--dataset", "--name", metavar="NAME", help="The dataset, if no column names it.")
+@click.option("--algorithm", metavar="NAME", help="The algorithm, if no column names it.")
+@click.option("--wide", is_flag=True, help="Each column is an algorithm, whatever its name.")
+@click.option("--times", metavar="PATH", help="A wide table of seconds to match one of scores.")
+@click.option("--list", "list_name", metavar="NAME", help="Load characteristics, as this list.")
+@click.option("--replace", is_flag=True, help="Overwrite stored values that differ.")
+@click.option("--dry-run", is_flag=True, help="Show how the files are understood; store nothing.")
+@table_options
+@format_option
+@click.pass_obj
+def load(kb: KnowledgeBase, /, sources: tuple[str, ...], format: str, **options: Any) -> None:
+    """Bring in results or characteristics measured elsewhere.
+
+    PATH is a file, an ASlib folder, a database URL, or - for standard input. Everything is stored
+    in the study "imported" unless --study names another; if anything is wrong, nothing is.
+
+    \b
+    Examples:
+      metakb load results.csv --dry-run
+      metakb load errors.xlsx --metric balanced_error --times seconds.csv --study paper
+    """
+    print_rows(kb.load(*sources, **options), format)
