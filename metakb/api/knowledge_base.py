@@ -1,6 +1,7 @@
 """`KnowledgeBase`: a method for each command."""
 
 from metakb.api.base import Base
+from metakb.api.characterising import Characterising
 from metakb.api.comparing import Comparing
 from metakb.api.loading import Loading
 from metakb.api.managing import Managing
@@ -8,6 +9,7 @@ from metakb.api.measuring import Measuring
 
 
 class KnowledgeBase(
+    Characterising,
     Loading,
     Managing,
     Comparing,

@@ -12,8 +12,8 @@ from metakb.errors import UserError
 
 # Command -> "module:function" in this package, in the order of the help. Imported when asked for.
 COMMANDS: dict[str, str] = {
-    # "suggest": "suggest:suggest",
     "load": "load:load",
+    "characterise": "characterise:characterise",
     "sql": "managing:sql",
     "list": "managing:list_",
     "use": "managing:use",

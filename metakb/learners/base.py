@@ -16,8 +16,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from metakb.learners.encoding import Encoded, Encoder, Floats, Ints, is_continuous
-from metakb.learners.training import Effort, Fold, Rows, tuning_splits
-from metakb.learners.training import Tuning as Tuning
+from metakb.learners.training import Effort, Fold, Rows, Tuning, tuning_splits
 
 Choices: TypeAlias = float | Sequence[float] | None
 """A hyperparameter: one fixed value, several to tune among, or None for the usual grid."""
@@ -104,7 +103,7 @@ class Learner(TableClassifier):
 
     def _folds(self, rows: Rows) -> list[Fold]:
         splits = tuning_splits(rows.labels, self.tuning, self.random_state, self._effort)
-        return [Fold(rows.take(train), rows.take(test)) for train, test in splits]
+        return [Fold(rows, *split) for split in splits]
 
     def _grid(self, rows: Rows) -> Grid:
         """The usual candidates for each hyperparameter, simplest model first."""

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 from sklearn.neighbors import NearestNeighbors
 
-from metakb.learners.base import Choices, Grid, ProbabilisticLearner, Tuning
+from metakb.learners.base import Choices, Grid, ProbabilisticLearner
 from metakb.learners.encoding import Encoded, Floats
-from metakb.learners.training import Effort, Fold, Rows, lowest
+from metakb.learners.training import Effort, Fold, Rows, Tuning, lowest
 
 
 class KNN(ProbabilisticLearner):

@@ -9,9 +9,9 @@ import numpy as np
 from scipy.special import softmax
 from sklearn.linear_model import LogisticRegression
 
-from metakb.learners.base import Choices, Grid, ProbabilisticLearner, Tuning
+from metakb.learners.base import Choices, Grid, ProbabilisticLearner
 from metakb.learners.encoding import Encoded, Floats
-from metakb.learners.training import Effort, Fold, Rows, fit_for_a_while, lowest
+from metakb.learners.training import Effort, Fold, Rows, Tuning, fit_for_a_while, lowest
 
 
 class LDA(ProbabilisticLearner):

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from scipy.special import softmax
 
-from metakb.learners.base import Choices, Grid, ProbabilisticLearner, Tuning
+from metakb.learners.base import Choices, Grid, ProbabilisticLearner
 from metakb.learners.encoding import Encoded, Floats
-from metakb.learners.training import Fold, Rows, lowest
+from metakb.learners.training import Fold, Rows, Tuning, lowest
 
 
 class NaiveBayes(ProbabilisticLearner):

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from sklearn.neural_network import MLPClassifier
 
-from metakb.learners.base import Choices, Grid, ProbabilisticLearner, Tuning
-from metakb.learners.training import Effort, Fold, Rows, fit_for_a_while, lowest
+from metakb.learners.base import Choices, Grid, ProbabilisticLearner
+from metakb.learners.training import Effort, Fold, Rows, Tuning, fit_for_a_while, lowest
 
 
 class NeuralNet(ProbabilisticLearner):

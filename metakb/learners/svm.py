@@ -9,9 +9,10 @@ from sklearn.metrics.pairwise import euclidean_distances, rbf_kernel
 from sklearn.svm import SVC
 from sklearn.utils import gen_batches
 
-from metakb.learners.base import Choices, Grid, Learner, Tuning
+from metakb.learners.base import Choices, Grid, Learner
 from metakb.learners.encoding import Encoded, Floats, Ints
-from metakb.learners.training import Effort, Fold, Rows, fit_for_a_while, lowest
+from metakb.learners.svm_search import best_on_grid, ignores_cost
+from metakb.learners.training import Effort, Fold, Rows, Tuning, fit_for_a_while, lowest
 
 # Above this a kernel matrix (580 MB) is not held, and libsvm computes the rows it needs.
 MOST_KERNEL_ROWS = 8500
@@ -50,6 +51,8 @@ class SVM(Learner):
 
     def _tune(self, rows: Rows, folds: list[Fold], grid: Grid) -> dict[str, Any]:
         costs, gammas = sorted(grid["C"]), sorted(grid["gamma"])
+        if self.tuning == "thesis":
+            return best_on_grid(rows, folds, costs, gammas)
         unit = self._gamma_unit(rows)
         distances = [
             [euclidean_distances(part.matrix, fold.train.matrix, squared=True) for part in parts]
@@ -65,7 +68,7 @@ class SVM(Learner):
             for row, cost in enumerate(costs):
                 errors[row, column] = np.mean([path.error(cost) for path in paths])
                 # Past the best cost, fits only get slower.
-                if self.tuning == "standard" and errors[row, column] > errors[:, column].min():
+                if errors[row, column] > errors[:, column].min():
                     break
         row, column = divmod(lowest(errors), len(gammas))
         return {"C": costs[row], "gamma": gammas[column]}
@@ -104,7 +107,6 @@ class _CostPath:
         train, test = self._fold.train, self._fold.test
         model = fit_for_a_while(SVC(C=cost, kernel="precomputed"), train, self._train_kernel)
         error = float(test.error(model.predict(self._test_kernel)))
-        # With no support vector at its bound, every larger cost gives the same model.
-        if (np.abs(model.dual_coef_) < cost * train.weights[model.support_]).all():
+        if ignores_cost(model, train):
             self._final_error = error
         return error

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import warnings
 from dataclasses import dataclass
+from functools import cached_property
 from math import ceil
 from typing import Any, Literal, TypeAlias
 
@@ -16,6 +17,8 @@ Tuning: TypeAlias = Literal["standard", "thesis"]
 
 THESIS_FOLDS = 10
 STANDARD_FOLDS = 4
+# Errors closer than this are equal.
+ROUNDING = 1e-12
 
 
 @dataclass(frozen=True)
@@ -51,8 +54,19 @@ class Rows:
 
 @dataclass(frozen=True)
 class Fold:
-    train: Rows
-    test: Rows
+    """A split of `rows`. The parts are gathered when asked for."""
+
+    rows: Rows
+    train_positions: Ints
+    test_positions: Ints
+
+    @cached_property
+    def train(self) -> Rows:
+        return self.rows.take(self.train_positions)
+
+    @cached_property
+    def test(self) -> Rows:
+        return self.rows.take(self.test_positions)
 
 
 @dataclass(frozen=True)
@@ -103,7 +117,7 @@ def split_positions(
 
 def lowest(errors: Floats) -> int:
     """The flat position of the lowest error. Ties, up to rounding, go to the first."""
-    return int(np.argmax(errors <= errors.min() + 1e-12))
+    return int(np.argmax(errors <= errors.min() + ROUNDING))
 
 
 def fit_for_a_while(model: Any, rows: Rows, inputs: Any = None) -> Any:

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.tree import DecisionTreeClassifier
 
-from metakb.learners.base import Choices, Grid, ProbabilisticLearner, Tuning
+from metakb.learners.base import Choices, Grid, ProbabilisticLearner
 from metakb.learners.encoding import Encoded, Floats
-from metakb.learners.training import Effort, Fold, Rows, lowest
+from metakb.learners.training import Effort, Fold, Rows, Tuning, lowest
 
 
 class Tree(ProbabilisticLearner):

@@ -1,0 +1,59 @@
+"""`compare`: which differences between algorithms are more than noise."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import fields
+from typing import TYPE_CHECKING, Literal
+
+from metakb.api.base import Base
+from metakb.errors import UserError
+
+if TYPE_CHECKING:
+    from metakb.benchmark.comparison import Comparison
+
+
+class Comparing(Base):
+    def compare(
+        self,
+        name: str | None = None,
+        *,
+        study: str | None = None,
+        metric: str | None = None,
+        objective: Literal["score", "time"] = "score",
+        algorithms: Sequence[str] | None = None,
+    ) -> Comparison:
+        """Test and place the algorithms over a dataset's passes or, with no name, over datasets.
+
+        >>> kb.compare("sonar").standings[0].algorithm
+        """
+        import numpy as np
+
+        from metakb.benchmark.comparison import Comparison, Standing
+        from metakb.store.reader import macro_call
+
+        chosen = None if algorithms is None else list(algorithms)
+        choices = {"study": study, "metric": metric, "objective": objective, "algorithms": chosen}
+        with self.store.read() as db:
+            podium = db.call("compare", name, **choices)
+            if not podium:
+                raise UserError("There are no such results. Add some with `benchmark` or `load`.")
+            cells = db.connection.execute(
+                *macro_call("compare_blocks", name, **choices)
+            ).fetchnumpy()
+        column = {row["algorithm"]: position for position, row in enumerate(podium)}
+        blocks = cells["block"] - 1
+        values = np.full((blocks.max() + 1, len(podium)), np.nan)
+        columns = [column[algorithm] for algorithm in cells["algorithm"]]
+        values[blocks, columns] = np.ma.filled(cells["value"], np.nan)
+        first = podium[0]
+        return Comparison(
+            study=first["study"],
+            dataset=first["dataset"],
+            measure="seconds" if objective == "time" else first["metric"],
+            standings=tuple(Standing(*(row[f.name] for f in fields(Standing))) for row in podium),
+            friedman=first["friedman"],
+            critical_difference=first["critical_difference"],
+            values=values,
+            tested=np.bincount(blocks, cells["tested"]) > 0,
+        )

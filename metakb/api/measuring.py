@@ -1,0 +1,177 @@
+"""`benchmark`: measure algorithms on datasets, and grow the store."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
+
+from metakb.api.base import Base
+from metakb.benchmark.tasks import DEFAULT_TIMEOUT, Failure, Trial
+from metakb.errors import UserError, unknown_name
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from metakb.api.reading import DatasetSource
+    from metakb.api.recording import Entry, Recorder
+    from metakb.benchmark.algorithms import AlgorithmSpec
+    from metakb.dataset import Dataset
+    from metakb.loaders.options import ReadOptions
+
+log = logging.getLogger("metakb")
+
+_T = TypeVar("_T")
+PerDataset: TypeAlias = _T | Mapping[str, _T] | None
+"""One value for all datasets, or one for each by its name."""
+
+MOST_PASSES = 10_000
+
+
+class Measuring(Base):
+    def benchmark(
+        self,
+        datasets: DatasetSource | Sequence[DatasetSource] | Mapping[str, DatasetSource],
+        *,
+        target: str | None = None,
+        algorithms: AlgorithmSpec = None,
+        protocol: str = "standard",
+        passes: int | None = None,
+        seed: int | None = None,
+        jobs: int | None = None,
+        timeout: float = DEFAULT_TIMEOUT,
+        scheduler: str | None = None,
+        retry: bool = False,
+        study: str | None = None,
+        name: str | None = None,
+        family: PerDataset[str] = None,
+        source: PerDataset[str] = None,
+        licence: PerDataset[str] = None,
+        synthetic: PerDataset[bool] = None,
+        nominal: Iterable[str] = (),
+        ignore: Iterable[str] = (),
+        options: ReadOptions | None = None,
+    ) -> pd.DataFrame:
+        """Measure what the study still lacks, and return a row per dataset and algorithm.
+
+        `datasets` is a path, DataFrame or `Dataset`, a list of them, or a mapping from names.
+        `algorithms` takes names, the groups "standard", "thesis" and "bhatt", "module:factory",
+        estimators and (estimator, grid) pairs, alone, in a list or in a mapping from names.
+        `timeout` is in seconds, for one algorithm in one pass. A stored time-out is tried again
+        under a longer limit, and any failure with `retry`.
+
+        >>> kb.benchmark(frame, target="churned", algorithms=["svm", {"mine": Mine()}])
+        """
+        from metakb.benchmark.algorithms import resolve_algorithms
+        from metakb.benchmark.protocols import PROTOCOLS
+        from metakb.benchmark.summary import summarise
+
+        if protocol not in PROTOCOLS:
+            raise unknown_name("protocol", protocol, PROTOCOLS)
+        _check_numbers(passes, seed, timeout)
+        chosen = resolve_algorithms(algorithms)
+        reading = {"target": target, "nominal": nominal, "ignore": ignore, "options": options}
+        files = _read(datasets, name, reading)
+        given = {"family": family, "source": source, "licence": licence, "synthetic": synthetic}
+
+        def facts(dataset: Dataset) -> dict[str, Any]:
+            own = {
+                k: v.get(dataset.name) if isinstance(v, Mapping) else v for k, v in given.items()
+            }
+            return own | {"source": own["source"] or files[dataset]}
+
+        with self._recorder(protocol, study) as recorder:
+            entries = recorder.enrol(list(files), chosen, seed=seed, facts=facts)
+            wanted = [
+                (entry, Trial(algorithm, protocol, entry.seed, number + 1, timeout))
+                for entry in entries
+                for number in range(
+                    passes or PROTOCOLS[protocol].default_passes(len(entry.dataset))
+                )
+                for algorithm in chosen
+            ]
+            due = [(entry, trial) for entry, trial in wanted if _is_due(entry, trial, retry)]
+            log.info(
+                "Study %r: %d trials to run, %d already stored.",
+                *(recorder.study.name, len(due), len(wanted) - len(due)),
+            )
+            if due:
+                _measure(due, recorder, jobs, scheduler)
+            for entry in entries:
+                recorder.describe(entry)
+        summary = summarise(
+            {(e.name, a.name): e.results[a.name].values() for e in entries for a in chosen}
+        )
+        if failed := summary["failed"].sum():
+            log.warning("%d trials failed: see their reasons. --retry runs them again.", failed)
+        return summary
+
+    def _recorder(self, protocol: str, study: str | None = None) -> Recorder:
+        from metakb.api.recording import Recorder
+        from metakb.store.records import Study
+
+        name = protocol if study is None else study
+        return Recorder(self._write, self.store.spool, Study(name, protocol))
+
+
+def _check_numbers(passes: int | None, seed: int | None, timeout: float) -> None:
+    if passes is not None and not 1 <= passes <= MOST_PASSES:
+        raise UserError(f"passes must be from 1 to {MOST_PASSES:,}, not {passes}.")
+    if seed is not None and not 0 <= seed < 2**63:
+        raise UserError(f"seed must be from 0 to 2^63 - 1, not {seed}.")
+    if not timeout > 0:
+        raise UserError(f"timeout must be a positive number of seconds, or inf, not {timeout}.")
+
+
+def _read(given: Any, name: str | None, reading: dict[str, Any]) -> dict[Dataset, str | None]:
+    """Every dataset with the name of its file. All are read first, so a bad one costs no time."""
+    from metakb.api.reading import as_dataset
+    from metakb.benchmark.running import check_measurable
+
+    if isinstance(given, Mapping):
+        named = list(given.items())
+    else:
+        several = isinstance(given, Iterator | list | tuple | set)
+        named = [(name, source) for source in (given if several else [given])]
+    if not named:
+        raise UserError("There is nothing to measure. Give at least one dataset.")
+    if name is not None and len(named) > 1:
+        raise UserError("--name names one dataset. Leave it out, or give one dataset at a time.")
+    files = {}
+    for own_name, source in named:
+        dataset = as_dataset(source, name=own_name, **reading)
+        check_measurable(dataset)
+        # A database URL may hold a password.
+        is_file = isinstance(source, str | Path) and "://" not in str(source)
+        files[dataset] = Path(source).name if is_file else None
+    return files
+
+
+def _is_due(entry: Entry, trial: Trial, retry: bool) -> bool:
+    stored = entry.results[trial.algorithm.name].get(trial.pass_number)
+    if isinstance(stored, Failure):
+        return retry or (stored.status == "timeout" and stored.seconds < trial.timeout)
+    return stored is None
+
+
+def _measure(
+    due: list[tuple[Entry, Trial]], recorder: Recorder, jobs: int | None, scheduler: str | None
+) -> None:
+    from threadpoolctl import threadpool_limits
+
+    from metakb.benchmark.pools import open_pool
+    from metakb.benchmark.running import run_trials
+
+    entries = {entry.dataset: entry for entry, _ in due}
+    # The workers have the cores, so characterising meanwhile gets one thread.
+    with open_pool(jobs, scheduler, trials=len(due)) as pool, threadpool_limits(1):
+        try:
+            for outcome in run_trials(pool, [(entry.dataset, trial) for entry, trial in due]):
+                recorder.add(outcome)
+                recorder.describe(entries[outcome.dataset])
+        except KeyboardInterrupt:
+            while finished := pool.next(seconds=0):
+                recorder.add(finished)
+            log.warning("Interrupted. Finished work is kept, and the same command resumes.")
+            raise

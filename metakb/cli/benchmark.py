@@ -1,0 +1,62 @@
+"""`metakb benchmark`."""
+
+from typing import Any
+
+import click
+
+from metakb.api.knowledge_base import KnowledgeBase
+from metakb.benchmark.tasks import DEFAULT_TIMEOUT
+from metakb.cli.options import algorithms_option, family_option, name_option, study_option
+from metakb.cli.output import format_option, print_rows
+from metakb.cli.reading_options import dataset_options
+
+
+@click.command()
+@click.argument("files", metavar="FILE...", nargs=-1, required=True, type=click.Path())
+@algorithms_option
+@click.option(
+    "--protocol",
+    type=click.Choice(["standard", "thesis", "cv"]),
+    default="standard",
+    show_default=True,
+    help="How to resample and tune.",
+)
+@click.option("--passes", type=int, metavar="N", help="[default: 10; 5 above 5,000 rows]")
+@click.option("--seed", type=int, metavar="N", help="For a dataset new to the study.  [default: 0]")
+@click.option("--jobs", type=int, metavar="N", help="Worker processes.  [default: one a core]")
+@click.option(
+    "--timeout",
+    type=float,
+    metavar="SECONDS",
+    default=DEFAULT_TIMEOUT,
+    show_default=True,
+    help="Stop a learner that takes longer over one pass.",
+)
+@click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster: tcp://HOST:PORT.")
+@click.option("--retry", is_flag=True, help="Run stored failures again.")
+@study_option
+@name_option
+@family_option
+@click.option(
+    "--source", metavar="TEXT", help="Where the data is from.  [default: the file's name]"
+)
+@click.option("--licence", metavar="TEXT", help="The data's licence.")
+@click.option("--synthetic/--real", default=None, help="Whether the data is generated.")
+@dataset_options
+@format_option
+@click.pass_obj
+def benchmark(
+    kb: KnowledgeBase, files: tuple[str, ...], reading: dict[str, Any], format: str, **choices: Any
+) -> None:
+    """Measure learners on your tables, and store the results.
+
+    Only what the study lacks is measured, so the same command resumes an interrupted run.
+    --algorithms takes learners, the groups standard (the default), thesis and bhatt, and your own
+    as module:factory or name=module:factory.
+
+    \b
+    Examples:
+      metakb benchmark data/*.csv --target class
+      metakb benchmark churn.csv --target churned --algorithms svm,mine=models:build
+    """
+    print_rows(kb.benchmark(files, **reading, **choices), format)

@@ -1,0 +1,42 @@
+"""`metakb compare`."""
+
+import logging
+from dataclasses import asdict
+from typing import Any
+
+import click
+
+from metakb.api.knowledge_base import KnowledgeBase
+from metakb.cli.options import algorithms_option, metric_option, study_option
+from metakb.cli.output import format_option, print_rows
+
+
+@click.command()
+@click.argument("name", required=False)
+@study_option
+@metric_option
+@click.option(
+    "--objective",
+    type=click.Choice(["score", "time"]),
+    default="score",
+    show_default=True,
+    help="Judge by the metric, or by the seconds taken.",
+)
+@algorithms_option
+@format_option
+@click.pass_obj
+def compare(kb: KnowledgeBase, name: str | None, format: str, **choices: Any) -> None:
+    """Test which algorithms really differ, on one dataset or across a study.
+
+    Algorithms share a place unless the Friedman and Wilcoxon-Nemenyi-McDonald-Thompson tests tell
+    them apart at 5%.
+
+    \b
+    Examples:
+      metakb compare sonar
+      metakb compare --objective time --algorithms svm,lightgbm,random_forest
+    """
+    comparison = kb.compare(name, **choices)
+    standings = [asdict(standing) for standing in comparison.standings]
+    print_rows(standings if format == "table" else comparison.rows(), format)
+    logging.getLogger("metakb").info("%s\n%s", comparison.verdict, comparison.gaps)
