@@ -1,0 +1,112 @@
+"""A multilayer perceptron trained by back-propagation with momentum."""
+
+from __future__ import annotations
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import expit
+
+from metakb.learners.bhatt.base import BhattLearner, Inputs, RangeScaler
+from metakb.learners.encoding import MOST_CATEGORIES, Floats, Ints
+
+Singles = NDArray[np.float32]
+
+_LARGEST_FIRST_WEIGHT = 0.05
+_MOST_BATCH_ROWS = 32
+# The noise between batches is what shakes the first, nearly equal weights apart.
+_FEWEST_BATCHES = 16
+# A unit with this bias outputs exactly 1 and gets no gradient, so it serves as the next bias input.
+_ALWAYS_ON = 40.0
+
+
+class MultilayerPerceptron(BhattLearner):
+    """One sigmoid hidden layer and a sigmoid output per class, fitted to the squared error.
+
+    Inputs are scaled to [-1, 1] with gaps at 0, and categories become indicators. There are
+    (inputs + classes) / 2 hidden units unless `hidden_units` is given.
+
+    The classic rule steps after every row. This adds up the steps of `batch_rows` rows, by default
+    as many as stay stable, and `batch_rows=1` is the classic rule.
+    """
+
+    def __init__(
+        self,
+        *,
+        hidden_units: int | None = None,
+        epochs: int = 500,
+        learning_rate: float = 0.3,
+        momentum: float = 0.2,
+        batch_rows: int | None = None,
+        random_state: int = 0,
+    ) -> None:
+        self.hidden_units = hidden_units
+        self.epochs = epochs
+        self.learning_rate = learning_rate
+        self.momentum = momentum
+        self.batch_rows = batch_rows
+        self.random_state = random_state
+
+    def _fit(self, inputs: Inputs, labels: Ints) -> None:
+        random = np.random.default_rng(self.random_state)
+        self.scaler_ = RangeScaler(inputs.numbers)
+        order = random.permutation(inputs.rows)
+        signals = self._signals(inputs)[order]
+        width, classes = signals.shape[1], len(self.classes_)
+        targets = (labels[order, None] == np.arange(classes)).astype(np.float32)
+        units = self.hidden_units or (width - 1 + classes) // 2
+
+        size = (units + 1) * (width + classes)
+        weights = (random.uniform(-1, 1, size) * _LARGEST_FIRST_WEIGHT).astype(np.float32)
+        self.hidden_weights_, self.output_weights_ = _layers(weights, width, units + 1)
+        self.hidden_weights_[:, -1] = 0
+        self.hidden_weights_[-1, -1] = _ALWAYS_ON
+        rows = self.batch_rows or self._stable_batch(units, inputs.rows)
+        ends = range(rows, len(signals), rows)
+        self._descend(
+            weights, list(zip(np.split(signals, ends), np.split(targets, ends), strict=True))
+        )
+
+    def _stable_batch(self, units: int, training_rows: int) -> int:
+        """Descent with momentum is stable while rate × curvature < 2 (1 + momentum).
+
+        At the start every unit outputs about 1/2, so a row adds (units / 4 + 1) / 16 of curvature.
+        """
+        rows = 2 * (1 + self.momentum) / (self.learning_rate * (units / 4 + 1) / 16)
+        return max(min(int(rows), training_rows // _FEWEST_BATCHES, _MOST_BATCH_ROWS), 1)
+
+    def _descend(self, weights: Singles, batches: list[tuple[Singles, Singles]]) -> None:
+        # The arrays are tiny and the time goes on calling numpy, so both layers share flat buffers.
+        to_hidden, to_output = self.hidden_weights_, self.output_weights_
+        step, velocity = np.empty_like(weights), np.zeros_like(weights)
+        hidden_step, output_step = _layers(step, *to_hidden.shape)
+        one, rate, momentum = (
+            np.array(value, dtype=np.float32) for value in (1, self.learning_rate, self.momentum)
+        )
+        for _ in range(self.epochs):
+            for signals, targets in batches:
+                hidden = expit(signals.dot(to_hidden))
+                outputs = expit(hidden.dot(to_output))
+                output_errors = (targets - outputs) * outputs * (one - outputs) * rate
+                hidden_errors = output_errors.dot(to_output.T) * hidden * (one - hidden)
+                hidden.T.dot(output_errors, output_step)
+                signals.T.dot(hidden_errors, hidden_step)
+                velocity *= momentum
+                velocity += step
+                weights += velocity
+
+    def _signals(self, inputs: Inputs) -> Singles:
+        """One column per continuous input, yes/no input or category, and a last one of ones."""
+        blocks = [2 * self.scaler_.scale(inputs.numbers) - 1]
+        for codes, levels in zip(inputs.codes, inputs.levels, strict=True):
+            marked = np.arange(1 if levels == 2 else min(levels, MOST_CATEGORIES))
+            blocks.append(np.where(codes == marked[:, None], 1.0, -1.0) * (codes >= 0))
+        signals = np.vstack([*blocks, np.ones(inputs.rows)]).T
+        return np.ascontiguousarray(np.nan_to_num(signals).clip(-1e20, 1e20), dtype=np.float32)
+
+    def _scores(self, inputs: Inputs) -> Floats:
+        hidden = expit(self._signals(inputs).astype(float) @ self.hidden_weights_)
+        return np.asarray(expit(hidden @ self.output_weights_))
+
+
+def _layers(flat: Singles, width: int, units: int) -> tuple[Singles, Singles]:
+    return flat[: width * units].reshape(width, units), flat[width * units :].reshape(units, -1)
