@@ -6,6 +6,7 @@ from metakb.api.comparing import Comparing
 from metakb.api.loading import Loading
 from metakb.api.managing import Managing
 from metakb.api.measuring import Measuring
+from metakb.api.sharing import Sharing
 
 
 class KnowledgeBase(
@@ -14,6 +15,7 @@ class KnowledgeBase(
     Managing,
     Comparing,
     Measuring,
+    Sharing,
     Base,
 ):
     """Experience with classifiers, kept in the DuckDB file at `path`.

@@ -3,14 +3,20 @@
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.sparse import csc_array
 from scipy.special import betainc
 
-from metakb.characteristics.arrays import CANCELLED, Floats, Integers, divide, runs, spans, starts
+from metakb.characteristics.arrays import (
+    CANCELLED,
+    Codes,
+    Floats,
+    Integers,
+    divide,
+    runs,
+    spans,
+    starts,
+)
 from metakb.characteristics.columns import Varying
-
-Codes = NDArray[np.signedinteger]
 
 _MOST_GROUP_SUMS = 2**20
 
@@ -40,7 +46,8 @@ def _batch(varying: Varying, groupings: Sequence[Codes], groups: Integers) -> Fl
     for grouping, position in np.argwhere(testable & (total <= CANCELLED * squares)):
         unexplained[grouping, position] = _recentred(varying, groupings[grouping], position)
     # The F test's tail, written with the unexplained share so that 0 needs no special case.
-    return betainc((rows - observed) / 2, (observed - 1) / 2, np.clip(unexplained, 0, 1))
+    tail = betainc((rows - observed) / 2, (observed - 1) / 2, np.clip(unexplained, 0, 1))
+    return np.asarray(tail)
 
 
 def _group_sums(
@@ -58,7 +65,7 @@ def _group_sums(
         membership = csc_array(
             (np.ones(codes.size), slot_of_cell, first_cells), shape=(slots, codes.shape[1])
         )
-        values = np.array(varying.values[:, rows].T, order="C")
+        values: Floats = varying.values[:, rows].T.copy()
         sums += membership @ values
         squares += (codes >= 0).astype(float) @ np.square(values, out=values)
         if varying.complete:

@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike, NDArray
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.intp]
+Codes = NDArray[np.signedinteger]
 
 # A sum of squares that shrinks below this share when centred has lost too many digits to trust.
 CANCELLED = 1e-6

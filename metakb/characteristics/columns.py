@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from metakb.characteristics.arrays import Floats, Integers, spans, starts, unit_scale
+from metakb.characteristics.arrays import Codes, Floats, Integers, spans, starts, unit_scale
 from metakb.dataset import Dataset
 
 # Temporary arrays hold a small part of the table, and at most what a processor's cache does.
@@ -31,7 +31,7 @@ class Columns:
         self.class_sizes: Integers = np.bincount(classes)
 
         self._numbers: list[Floats] = []
-        self.codes: list[NDArray[np.signedinteger]] = []
+        self.codes: list[Codes] = []
         categories = []
         for _, column in dataset.inputs.items():
             if isinstance(column.dtype, pd.CategoricalDtype):
@@ -119,8 +119,8 @@ class Varying:
         return centred
 
 
-def _observed_codes(column: pd.Series) -> tuple[NDArray[np.signedinteger], int]:
-    codes = column.cat.codes.to_numpy()
+def _observed_codes(column: pd.Series) -> tuple[Codes, int]:
+    codes: Codes = np.asarray(column.cat.codes)
     observed = np.flatnonzero(np.bincount(codes[codes >= 0]))
     if len(observed) and observed[-1] >= len(observed):
         # The spare last place keeps a gap's -1.
@@ -134,4 +134,4 @@ def _middling(block: Floats) -> Floats:
     """The median of a few evenly spaced cells. It only guards precision, so any value is right."""
     candidates = np.sort(block[:, :: max(block.shape[1] // _PIVOT_CANDIDATES, 1)], axis=1)
     middle = np.count_nonzero(~np.isnan(candidates), axis=1) // 2
-    return candidates[np.arange(len(block)), middle]
+    return np.asarray(candidates[np.arange(len(block)), middle])

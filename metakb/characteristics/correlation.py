@@ -67,7 +67,7 @@ def _recentred(varying: Varying, one: np.intp, partners: Integers) -> Floats:
     first_shared = shared.argmax(axis=1, keepdims=True)
 
     def centred(values: Floats) -> Floats:
-        shifted = (values - np.take_along_axis(values, first_shared, axis=1)) * shared
+        shifted: Floats = (values - np.take_along_axis(values, first_shared, axis=1)) * shared
         shifted -= shifted.sum(axis=1, keepdims=True) / shared.sum(axis=1, keepdims=True) * shared
         return shifted
 

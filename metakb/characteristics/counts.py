@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from metakb.characteristics.arrays import Floats, Integers, divide, runs, spans, starts
+from metakb.characteristics.arrays import Codes, Floats, Integers, divide, runs, spans, starts
 from metakb.characteristics.columns import Columns
 
 # Up to this many categories, one product of indicator matrices counts all pairs fastest.
@@ -23,7 +23,7 @@ class CountTable(NamedTuple):
     counts: Integers
 
     @classmethod
-    def of(cls, first: NDArray[np.signedinteger], second: NDArray[np.signedinteger]) -> Self:
+    def of(cls, first: Codes, second: Codes) -> Self:
         """Count the pairs of codes in which neither is a gap."""
         width = int(second.max()) + 2
         cells = first.astype(np.intp) * width + second + (width + 1)

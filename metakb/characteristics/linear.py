@@ -57,7 +57,8 @@ class LinearModel:
         values, vectors = self._spectrum
         between = self._varying.class_means * np.sqrt(sizes) / self._norms[:, None]
         whitened = vectors.T @ between / np.sqrt(values)[:, None]
-        return np.minimum(np.linalg.svd(whitened, compute_uv=False)[: len(sizes) - 1], 1.0)
+        correlations: Floats = np.linalg.svdvals(whitened)[: len(sizes) - 1]
+        return np.minimum(correlations, 1.0)
 
     def first_discriminant_share(self) -> float | None:
         squares = self.canonical_correlations**2

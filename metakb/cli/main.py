@@ -16,6 +16,8 @@ COMMANDS: dict[str, str] = {
     "characterise": "characterise:characterise",
     "sql": "managing:sql",
     "list": "managing:list_",
+    "export": "sharing:export",
+    "connect": "sharing:connect",
     "use": "managing:use",
     "remove": "managing:remove",
     "init": "managing:init",

@@ -1,0 +1,57 @@
+"""`metakb characterise`: the characteristics of datasets."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from metakb.cli.options import family_option, name_option, study_option
+from metakb.cli.output import format_option, print_json, print_rows
+from metakb.cli.reading_options import dataset_options
+
+if TYPE_CHECKING:
+    from metakb.api.knowledge_base import KnowledgeBase
+
+
+@click.command()
+@click.argument("files", metavar="FILE...", nargs=-1, required=True)
+@click.option(
+    "--list",
+    "list_name",
+    metavar="NAME",
+    help="kalousis, statlog, metal, bhatt or probes.  [default: kalousis]",
+)
+@click.option("--save", is_flag=True, help="Store the values: every list, unless --list names one.")
+@study_option
+@name_option
+@family_option
+@format_option
+@dataset_options
+@click.pass_obj
+def characterise(
+    kb: KnowledgeBase,
+    /,
+    files: tuple[str, ...],
+    format: str,
+    reading: dict[str, Any],
+    **request: Any,
+) -> None:
+    """Describe datasets by their size, statistics and information.
+
+    As CSV, or as JSON for several files, each dataset is one row.
+
+    \b
+    Examples:
+      metakb characterise churn.csv --target churned --list statlog
+      metakb characterise data/*.arff --save --study imported
+    """
+    found = kb.characterise(*files, **request, **reading)
+    if format == "table":
+        # Counts stand next to shares here, so each number gets its own format.
+        cells = found.map("{:.7g}".format, na_action="ignore")
+        print_rows(cells.T.reset_index(names="characteristic", allow_duplicates=True), format)
+    elif format == "json" and len(found) == 1:
+        print_json(found.iloc[0].to_dict())
+    else:
+        print_rows(found.reset_index(allow_duplicates=True), format)

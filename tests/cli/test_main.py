@@ -1,0 +1,30 @@
+import subprocess
+import sys
+
+import pytest
+from click.testing import CliRunner
+
+from metakb.cli.main import COMMANDS, main
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_every_help_has_an_example_of_its_command(command):
+    _, examples = CliRunner().invoke(main, [command, "--help"]).stdout.split("Example", 1)
+    assert f" {command}" in examples.split("Options:")[0]
+
+
+def test_help_imports_no_numeric_library():
+    script = (
+        "import sys; from metakb.cli.main import COMMANDS, main\n"
+        "for line in [[], *([name] for name in COMMANDS)]:\n"
+        "    main([*line, '--help'], standalone_mode=False)\n"
+        "print({'numpy', 'pandas', 'pyarrow', 'duckdb'} & {*sys.modules})"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).endswith("set()\n")
+
+
+def test_a_message_cannot_drive_the_terminal():
+    result = CliRunner().invoke(main, ["characterise", "\x1b]0;title\x07.csv"], color=True)
+    assert result.exit_code == 1
+    assert "title" in result.stderr
+    assert result.stderr.rstrip("\n").isprintable()
