@@ -1,0 +1,21 @@
+"""What other programs need in order to open a store read-only."""
+
+from __future__ import annotations
+
+import os
+import shlex
+from pathlib import Path
+
+
+def connection_strings(path: Path) -> dict[str, str]:
+    """By client, the command or URL for the store at the absolute `path`."""
+    in_shell = f'"{path}"' if os.name == "nt" else shlex.quote(str(path))
+    # Only what would end or alter the path is escaped, since SQLAlchemy before 2.1 decodes nothing.
+    in_url = path.as_posix().replace("%", "%25").replace("?", "%3F")
+    return {
+        "shell": f"duckdb -readonly {in_shell}",
+        "jdbc": f"jdbc:duckdb:{path};duckdb.read_only=true",
+        "sqlalchemy": f"duckdb+metakb:///{in_url}",
+        "superset": f"duckdb:///{in_url}?access_mode=read_only",
+        "python": f"duckdb.connect({str(path)!r}, read_only=True)",
+    }

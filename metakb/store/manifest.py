@@ -1,0 +1,45 @@
+"""The record that an exported folder keeps of the files that metakb wrote there."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+from metakb.errors import UserError
+from metakb.store.definitions import FORMAT
+
+NAME = "metakb-export.json"
+
+
+@dataclass
+class Manifest:
+    metakb_format: int = FORMAT
+    files: dict[str, str] = field(default_factory=dict)
+    """The SHA-256 of each file, by name."""
+    tables: dict[str, str] = field(default_factory=dict)
+    """The file of each table, if the folder holds all tables of one snapshot. Otherwise empty."""
+
+    @classmethod
+    def read(cls, folder: Path) -> Manifest:
+        path = folder / NAME
+        if not path.exists():
+            return cls()
+        try:
+            saved = json.loads(path.read_bytes())
+            return cls(int(saved["metakb_format"]), dict(saved["files"]), dict(saved["tables"]))
+        except (ValueError, KeyError, TypeError):
+            raise UserError(f"{path} is damaged. Export to another folder.") from None
+
+    def write(self, folder: Path) -> None:
+        (folder / NAME).write_text(json.dumps(asdict(self), indent=2) + "\n", encoding="utf-8")
+
+    def vouches_for(self, path: Path) -> bool:
+        """Whether the file is as metakb wrote it."""
+        return path.name in self.files and path.is_file() and digest(path) == self.files[path.name]
+
+
+def digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
