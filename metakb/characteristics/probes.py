@@ -119,7 +119,7 @@ def _folds(rows: Rows, rng: np.random.Generator) -> list[Fold]:
     while len(splits) < _MOST_SPLITS:
         splits += split_positions(rows.labels, 3, rng, effort)
     chosen = splits[: np.clip(wanted, 1, _MOST_SPLITS)]
-    return [Fold(rows.take(train), rows.take(test)) for train, test in chosen]
+    return [Fold(rows, *split) for split in chosen]
 
 
 def _run(folds: list[Fold], rng: np.random.Generator) -> Floats:
