@@ -122,7 +122,7 @@ from (
     ('average_rank', null, 'One row per study, metric and algorithm: its average rank.'),
 
     ('srr_pair', null, 'One row per study, rate metric, algorithm and rival.'),
-    ('srr_pair', 'srr', 'Mean ratio of success rates, each floored at 0.05.'),
+    ('srr_pair', 'srr', 'Mean ratio of success rates, each floored at 0.05. NULL if none.'),
     ('srr', null, 'One row per study, rate metric and algorithm: its success rate ratio.'),
     ('srr', 'srr', 'Mean of srr_pair over its rivals. Higher is better.'),
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,6 +13,7 @@ import duckdb
 
 from metakb.errors import UserError
 from metakb.store import definitions, files, starter, udfs
+from metakb.store.lookup import StarterLookup
 from metakb.store.reader import Reader
 
 if TYPE_CHECKING:
@@ -60,41 +62,25 @@ class Store:
 
         return Spool(files.beside(self.path, "spool"))
 
-    def connect(
-        self, *, lookup: bool = False, missing_ok: bool = False
-    ) -> duckdb.DuckDBPyConnection:
-        """A read-only connection to the present snapshot, with the UDFs. The caller closes it.
-
-        With `lookup` the starter opens several times faster, but offers only its tables and the
-        macros that suggest. With `missing_ok`, any store that is not there yet reads as the
-        starter, which is what the first write will find in it.
-        """
-        if not (self.exists or self.is_default or missing_ok):
-            raise UserError(
-                f"There is no store at {self.path}. Check the path, or create one with "
-                "`metakb --db PATH init`."
-            )
+    def connect(self) -> duckdb.DuckDBPyConnection:
+        """A read-only connection to the present snapshot, with the UDFs. The caller closes it."""
         with ExitStack() as stack:
-            db = Reader(stack.enter_context(closing(files.connect())))
-            if self.exists:
-                self._attach(db)
-            elif lookup and starter.exists(starter.FOLDER):
-                starter.show(db, starter.FOLDER)
-            else:
-                definitions.upgrade(db, 0)
-                _fill(db)
-            udfs.register(db.connection, self.distance, self.kernel)
+            connection = stack.enter_context(closing(files.connect()))
+            self._open(connection, lookup=False, missing_ok=False)
             stack.pop_all()
-        return db.connection
+        return connection
 
     @contextmanager
     def read(self, *, lookup: bool = False, missing_ok: bool = False) -> Iterator[Reader]:
-        """Read one snapshot, whatever is written meanwhile. See `connect` for the options."""
-        with closing(self.connect(lookup=lookup, missing_ok=missing_ok)) as connection:
-            try:
-                yield Reader(connection)
-            except _FILE_ERRORS as error:
-                raise files.explain(error, self.path) from None
+        """Read one snapshot, whatever is written meanwhile.
+
+        With `lookup` the starter opens ten times faster. Queries must then go through the
+        reader's methods, and name each table after `from` or `join`, in lower case.
+        With `missing_ok`, any store that is not there yet reads as the starter, which is what
+        the first write will find in it.
+        """
+        with closing(files.connect()) as connection, self._file_errors(*_FILE_ERRORS):
+            yield self._open(connection, lookup=lookup, missing_ok=missing_ok)
 
     @contextmanager
     def write(self, *, empty: bool = False, dry_run: bool = False) -> Iterator[Writer]:
@@ -116,7 +102,7 @@ class Store:
                 if not draft.stored_format and not empty:
                     _fill(db)
                 db.connection.commit()
-                merged = [] if dry_run else self._merge_spool(db)
+                merged = [] if dry_run else self.spool.merge_into(db)
             with self._file_errors(*_FILE_ERRORS):
                 db.connection.begin()
                 yield db
@@ -131,26 +117,32 @@ class Store:
                     draft.publish()
             self.spool.clear(merged)
 
+    def _open(
+        self, connection: duckdb.DuckDBPyConnection, *, lookup: bool, missing_ok: bool
+    ) -> Reader:
+        register_udfs = partial(udfs.register, connection, self.distance, self.kernel)
+        db = Reader(connection)
+        if self.exists:
+            self._attach(db)
+        elif not (self.is_default or missing_ok):
+            raise UserError(
+                f"There is no store at {self.path}. Check the path, or create one with "
+                "`metakb --db PATH init`."
+            )
+        elif lookup and starter.exists(starter.FOLDER):
+            return StarterLookup(connection, starter.FOLDER, register_udfs)
+        else:
+            definitions.upgrade(db, 0)
+            _fill(db)
+        register_udfs()
+        return db
+
     def _attach(self, db: Reader) -> None:
         settings = files.open_store(db.connection, self.path)
         if int(settings["metakb_format"]) < definitions.FORMAT:
             raise UserError(f"{self.path} is from an older release. Run `metakb refresh` on it.")
         if settings.get("definitions") != definitions.version():
             definitions.overlay(db)
-
-    def _merge_spool(self, db: Writer) -> list[Path]:
-        merged = []
-        for path in self.spool.waiting():
-            db.connection.begin()
-            try:
-                db.add_batch(self.spool.read(path))
-            except (ValueError, duckdb.DataError, duckdb.IntegrityError) as refusal:
-                db.connection.rollback()
-                self.spool.set_aside(path, refusal)
-            else:
-                db.connection.commit()
-                merged.append(path)
-        return merged
 
     @contextmanager
     def _file_errors(self, *kinds: type[Exception]) -> Iterator[None]:

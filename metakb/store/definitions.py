@@ -12,6 +12,7 @@ from metakb.store.reader import Reader, identifier, literal
 SCHEMA = Path(__file__).parents[1] / "schema"
 MIGRATIONS = sorted(SCHEMA.glob("migrations/*.sql"))
 FORMAT = len(MIGRATIONS)
+_PRIVATE = "A step of the public views and macros. It may change with any release."
 
 STUDY_TABLES = (
     "study",
@@ -100,48 +101,31 @@ def define_wide_view(db: Reader) -> None:
 
 
 def _comment(db: Reader, only: str | None = None) -> None:
-    """Apply comments.sql, in which a column's comment may serve every table that has it."""
-    statements = db.rows(
-        f"""
-        with comments as ({script("comments.sql").rstrip().removesuffix(";")}),
-        objects as (
-            select table_name as object, 'table' as kind from duckdb_tables()
-            where database_name = current_database() and schema_name = 'main'
-            union all
-            select view_name, 'view' from duckdb_views()
-            where database_name = current_database() and schema_name = 'main'
-            union
-            select function_name, if(function_type = 'macro', 'macro', 'macro table')
-            from duckdb_functions()
-            where database_name = current_database() and schema_name = 'main'
-        ),
-        ours as (
-            select object, kind, text from objects inner join comments using (object)
-            where column_name is null and object = coalesce($only, object)
-            union all
-            select object, kind, $step from objects
-            where list_contains($private, object) and $only is null
-        )
-        select kind, object, null as column_name, text from ours
-        union all
-        select 'column', ours.object, columns.column_name, comments.text
-        from ours
-        inner join duckdb_columns() as columns
-            on ours.object = columns.table_name and columns.database_name = current_database()
-            and columns.schema_name = 'main' and ours.kind in ('table', 'view')
-        inner join comments
-            on columns.column_name = comments.column_name
-            and ours.object = coalesce(comments.object, ours.object)
-        qualify row_number() over (
-            partition by ours.object, columns.column_name order by comments.object nulls last
-        ) = 1
-        """,
-        {
-            "only": only,
-            "private": re.findall(r"macro (_\w+)", script("macros/*.sql")),
-            "step": "A step of the public views and macros. It may change with any release.",
-        },
+    """Apply comments.sql to our tables, views and macros, or to `only` one of them."""
+    texts = {
+        (row["object"], row["column_name"]): row["text"] for row in db.rows(script("comments.sql"))
+    }
+    statements = []
+    for relation in db.rows("""
+        select table_name as name, table_type = 'VIEW' as is_view, list(column_name) as columns
+        from information_schema.tables
+        inner join information_schema.columns using (table_catalog, table_schema, table_name)
+        where table_catalog = current_database() and table_schema = 'main'
+        group by all
+    """):
+        name = relation["name"]
+        if (name, None) in texts and only in (None, name):
+            statements.append(
+                (f"{'view' if relation['is_view'] else 'table'} {name}", texts[name, None])
+            )
+            for column in relation["columns"]:
+                if text := texts.get((name, column), texts.get((None, column))):
+                    statements.append((f"column {name}.{identifier(column)}", text))
+    if only is None:
+        for name, table in re.findall(
+            r"(?s)macro (\w+)\(.*?\) as( table)?", script("macros/*.sql")
+        ):
+            statements.append((f"macro{table} {name}", texts.get((name, None), _PRIVATE)))
+    db.connection.execute(
+        "".join(f"comment on {on} is {literal(text)};" for on, text in statements)
     )
-    for row in statements:
-        target = ".".join(identifier(part) for part in (row["object"], row["column_name"]) if part)
-        db.connection.execute(f"comment on {row['kind']} {target} is {literal(row['text'])}")

@@ -9,7 +9,7 @@ import shutil
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
 import duckdb
@@ -101,6 +101,9 @@ def write_lock(path: Path) -> Iterator[None]:
     try:
         yield
     finally:
+        # Safe while it is held: a waiter that wins a deleted file sees that, and tries again.
+        with suppress(OSError):
+            beside(path, "lock").unlink()
         lock.release()
 
 
@@ -117,7 +120,8 @@ class Draft(Reader):
         if path.exists():
             self._copy_original()
         super().__init__(stack.enter_context(closing(connect())))
-        attach(self.connection, self.copy, f"storage_version {literal(STORAGE_VERSION)}")
+        as_new = f"storage_version {literal(STORAGE_VERSION)}"
+        attach(self.connection, self.copy, "read_write" if self.stored_format else as_new)
 
     def publish(self) -> None:
         """Make the copy durable, then put it in the original's place in one step."""

@@ -33,17 +33,6 @@ def literal(text: object) -> str:
     return "'" + str(text).replace("'", "''") + "'"
 
 
-@contextmanager
-def macro_errors() -> Iterator[None]:
-    """Turn a macro's complaint about its arguments into a `UserError`."""
-    try:
-        yield
-    except duckdb.InvalidInputException as error:
-        if ours := _OUR_ERROR.search(str(error)):
-            raise UserError(ours[1]) from None
-        raise
-
-
 class Reader:
     """A connection with the store in use. Only `frame` imports pandas."""
 
@@ -51,14 +40,14 @@ class Reader:
         self.connection = connection
 
     def rows(self, query: str, parameters: Parameters = None) -> list[Row]:
-        with macro_errors():
+        with self._running(query):
             cursor = self.connection.execute(query, parameters)
             names = [column[0] for column in cursor.description]
             return [dict(zip(names, row, strict=True)) for row in cursor.fetchall()]
 
     def column(self, query: str, parameters: Parameters = None) -> list[Any]:
         """The first column."""
-        with macro_errors():
+        with self._running(query):
             return [row[0] for row in self.connection.execute(query, parameters).fetchall()]
 
     def value(self, query: str, parameters: Parameters = None) -> Any:
@@ -66,11 +55,11 @@ class Reader:
         return next(iter(self.column(query, parameters)), None)
 
     def arrow(self, query: str, parameters: Parameters = None) -> pa.Table:
-        with macro_errors():
+        with self._running(query):
             return self.connection.sql(query, params=parameters).to_arrow_table()
 
     def frame(self, query: str, parameters: Parameters = None) -> pd.DataFrame:
-        with macro_errors():
+        with self._running(query):
             return self.connection.execute(query, parameters).df()
 
     def call(self, macro: str, *arguments: Any, **options: Any) -> list[Row]:
@@ -131,6 +120,20 @@ class Reader:
                 f"{algorithm.definition}. Give this one another name, name another study with "
                 "--study, or delete the old one with `metakb remove --algorithms`."
             )
+
+    def _prepare(self, query: str) -> None:
+        """For a reader that defines things when they are first named."""
+
+    @contextmanager
+    def _running(self, query: str) -> Iterator[None]:
+        """Turn a macro's complaint about its arguments into a `UserError`."""
+        self._prepare(query)
+        try:
+            yield
+        except duckdb.InvalidInputException as error:
+            if ours := _OUR_ERROR.search(str(error)):
+                raise UserError(ours[1]) from None
+            raise
 
 
 def macro_call(macro: str, *arguments: Any, **options: Any) -> tuple[str, list[Any]]:

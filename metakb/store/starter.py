@@ -52,19 +52,10 @@ def exists(folder: Path) -> bool:
     return (folder / "study.parquet").exists()
 
 
-def show(db: Reader, folder: Path) -> None:
-    """Answer from the files where they lie, with the macros that suggest and nothing more."""
-    db.connection.execute(
-        "".join(f"create view {table} as from {_file(folder, table)};" for table in STUDY_TABLES)
-        + "create view setting as select 'default_study' as name, study as value from study;"
-        + definitions.script("macros/[0-6]*.sql")
-    )
-
-
 def copy_into(db: Reader, folder: Path) -> None:
     """Fill a new store."""
     for table in STUDY_TABLES:
-        db.rows(f"insert into {table} by name from {_file(folder, table)}")
+        db.rows(f"insert into {table} by name from {table_file(folder, table)}")
     (study,) = db.rows("from study")
     definitions.put_setting(db, "default_study", study["study"])
     definitions.put_setting(db, "starter_version", study["starter_version"])
@@ -75,7 +66,7 @@ def update(db: Writer, folder: Path) -> bool:
     """Replace the rows of an older starter, and say whether there were any. The user's stay."""
     if db.setting("starter_version") is None or not exists(folder):
         return False
-    (new,) = db.rows(f"from {_file(folder, 'study')}")
+    (new,) = db.rows(f"from {table_file(folder, 'study')}")
     if db.setting("starter_version") == new["starter_version"]:
         return False
     key = {"study": new["study"]}
@@ -93,7 +84,7 @@ def update(db: Writer, folder: Path) -> bool:
             if name in columns
         )
         db.change(f"""
-            insert into {table} by name from {_file(folder, table)} as new
+            insert into {table} by name from {table_file(folder, table)} as new
             where not exists (from {table} as old where old.study = new.study {same_key}) {free}
         """)
     _renumber(db, key)
@@ -126,14 +117,14 @@ def _note_clashes(db: Writer, folder: Path, key: dict[str, str]) -> None:
             where study = $study and starter_version is null
         )
         select 'dataset' as kind, unnest([new.dataset, old.dataset]) as name
-        from {_file(folder, "dataset")} as new
+        from {table_file(folder, "dataset")} as new
         inner join dataset as old
             on old.study = new.study
             and (old.dataset = new.dataset) <> coalesce(old.fingerprint = new.fingerprint, false)
         where old.starter_version is null or old.dataset in (select dataset from own)
         union
         select 'algorithm', new.algorithm
-        from {_file(folder, "algorithm")} as new
+        from {table_file(folder, "algorithm")} as new
         inner join algorithm as old using (study, algorithm)
         where old.definition <> new.definition and old.algorithm in (select algorithm from own)
         """,
@@ -187,5 +178,5 @@ def _renumber(db: Writer, key: dict[str, str]) -> None:
     )
 
 
-def _file(folder: Path, table: str) -> str:
+def table_file(folder: Path, table: str) -> str:
     return f"read_parquet({literal(folder / f'{table}.parquet')}, hive_partitioning = false)"

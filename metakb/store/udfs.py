@@ -35,8 +35,8 @@ def register(
         connection.create_function(
             name,
             function,
-            [duckdb.sqltype(sql_type) for sql_type in types],
-            duckdb.sqltype("double"),
+            types,
+            "double",
             type=PythonUDFType.ARROW,
             null_handling=FunctionNullHandling.SPECIAL,
         )

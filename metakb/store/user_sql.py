@@ -36,8 +36,8 @@ def run(db: Reader, query: str, parameters: Parameters, describe: Describe) -> p
     db.connection.create_function(
         "python_characterise",
         characterise,
-        [duckdb.sqltype("varchar")] * 3,
-        duckdb.sqltype("map(varchar, double)"),
+        ["varchar"] * 3,
+        "map(varchar, double)",
         null_handling=FunctionNullHandling.SPECIAL,
     )
     db.connection.execute("""

@@ -34,7 +34,7 @@ _refuse(concat(
     'There is no ', kind, ' ''', given, '''. The nearest are: ',
     array_to_string(list_transform(
         list_sort(list_transform(
-            known, lambda one: [levenshtein(lower(one), lower(given))::varchar.lpad(9, '0'), one]
+            list_distinct(known), lambda one: [levenshtein(lower(one), lower(given))::varchar.lpad(9, '0'), one]
         ))[:5],
         lambda pair: pair[2]
     ), ', '), '.'

@@ -10,7 +10,7 @@ with asked as (
 
 names as (
     select
-        list(distinct dataset.dataset) as datasets,
+        list(dataset.dataset) as datasets,
         list(dataset.study) filter (where dataset.dataset = asked.dataset) as holders
     from dataset
     cross join asked
@@ -91,12 +91,20 @@ chosen as (
     inner join study on resolved.study = study.study
 ),
 
+by_algorithm as (
+    select
+        result_summary.algorithm,
+        count(result_summary.seconds) as timed
+    from result_summary
+    semi join chosen using (study, metric)
+    group by result_summary.algorithm
+),
+
 measured as (
     select
-        list(distinct result_summary.algorithm) as algorithms,
-        count(result_summary.seconds) > 0 as has_times
-    from result_summary
-    inner join chosen using (study, metric)
+        list(algorithm) as algorithms,
+        sum(timed) > 0 as has_times
+    from by_algorithm
 )
 
 select
@@ -203,7 +211,7 @@ described as (
         vectors.dataset = subject.dataset or vectors.dataset in (
             select result_summary.dataset
             from result_summary
-            inner join subject using (study, metric)
+            semi join subject using (study, metric)
             where result_summary.score is not null
         )
 ),

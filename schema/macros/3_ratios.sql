@@ -44,25 +44,55 @@ columns as (
         metric,
         query,
         algorithm,
-        list(coalesce(cells.success, 0) order by dataset) as successes,
-        list_transform(successes, lambda s: case when s > 0 then 1 / s else 0 end) as inverses,
-        list_transform(successes, lambda s: (s > 0)::double) as present
+        list(coalesce(cells.success, 0) order by dataset) as successes
     from grid
     left join cells using (study, metric, query, dataset, algorithm)
     group by study, metric, query, algorithm
+),
+
+-- A join would copy two long lists for every pair. Nested lambdas only point at them.
+matrices as (
+    select
+        study,
+        metric,
+        query,
+        list({
+            'algorithm': algorithm,
+            'successes': successes,
+            'inverses': list_transform(successes, lambda s: case when s > 0 then 1 / s else 0 end),
+            'present': list_transform(successes, lambda s: (s > 0)::double)
+        }) as matrix
+    from columns
+    group by study, metric, query
+),
+
+pairs as (
+    select
+        study,
+        metric,
+        query,
+        unnest(
+            list_transform(matrix, lambda own: list_transform(matrix, lambda other: {
+                'algorithm': own.algorithm,
+                'rival': other.algorithm,
+                'datasets': list_dot_product(own.present, other.present)::bigint,
+                'total': list_dot_product(own.successes, other.inverses)
+            })),
+            recursive := true
+        )
+    from matrices
 )
 
 select
     study,
     metric,
     query,
-    own.algorithm,
-    other.algorithm as rival,
-    list_dot_product(own.present, other.present)::bigint as datasets,
-    list_dot_product(own.successes, other.inverses) / nullif(datasets, 0) as ratio
-from columns as own
-inner join columns as other using (study, metric, query)
-where own.algorithm <> other.algorithm;
+    algorithm,
+    rival,
+    datasets,
+    total / nullif(datasets, 0) as ratio
+from pairs
+where algorithm <> rival;
 
 create or replace macro _arr_pairs(cells_table, given_tradeoff) as table
 with cells as not materialized (

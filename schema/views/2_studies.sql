@@ -33,8 +33,7 @@ select
     rival,
     ratio as srr,
     datasets
-from _srr_pairs('rates')
-where datasets > 0;
+from _srr_pairs('rates');
 
 create or replace view srr as
 select
@@ -42,7 +41,7 @@ select
     metric,
     algorithm,
     avg(srr_pair.srr) as srr,
-    rank() over (partition by study, metric order by _rounded(avg(srr_pair.srr)) desc) as rank
+    rank() over (partition by study, metric order by _rounded(avg(srr_pair.srr)) desc nulls last) as rank
 from srr_pair
 group by study, metric, algorithm;
 

@@ -1,0 +1,94 @@
+"""Other DuckDB clients, and other releases of metakb."""
+
+import json
+import lzma
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import duckdb
+import pytest
+from pytest import approx
+
+from metakb.store import definitions
+from metakb.store.database import Store
+from tests.store.stores import add_errors, scores
+
+BARE_CLIENT = """
+import json, sys
+sys.modules["metakb"] = None
+import duckdb
+connection = duckdb.connect(sys.argv[1], read_only=True)
+answers = []
+for query in json.load(sys.stdin):
+    try:
+        answers.append(connection.execute(query).fetchall())
+    except duckdb.InvalidInputException as error:
+        answers.append(str(error))
+print(json.dumps([duckdb.__version__, answers]))
+"""
+
+
+@pytest.fixture(params=["current", "1.4"])
+def client(request):
+    """A Python with that DuckDB, and the start of its version."""
+    if request.param == "current":
+        return sys.executable, duckdb.__version__
+    if not (python := os.environ.get("METAKB_OLD_DUCKDB_PYTHON")):
+        missing = pytest.fail if os.environ.get("METAKB_REQUIRE_ALL") else pytest.skip
+        missing("set METAKB_OLD_DUCKDB_PYTHON to a Python that has DuckDB 1.4")
+    return python, "1.4."
+
+
+def test_a_client_without_metakb_gets_our_answers(world_store, reader, client):
+    views = reader.column("select view_name from duckdb_views() where database_name = 'store'")
+    methods = ["auto", "ar", "srr", "arr", "nwe", "global", "global_rank"]
+    queries = [
+        *(f"from {view} order by all" for view in views),
+        *(f"from suggest('d03', method := '{method}')" for method in methods),
+        "from suggest('d00')",
+        "from neighbours('d03', k := 5, distance := 'bhatt')",
+        "from held_out('global')",
+        "from compare(null)",
+    ]
+    python, wanted_version = client
+    output = subprocess.check_output(
+        [python, "-c", BARE_CLIENT, world_store.path],
+        input=json.dumps([*queries, "from suggest('d3')"]),
+        text=True,
+    )
+    version, (*answers, refusal) = json.loads(output)
+    assert version.startswith(wanted_version)
+    assert "The nearest are: d03" in refusal
+    for query, theirs in zip(queries, answers, strict=True):
+        ours = [list(row.values()) for row in reader.rows(query)]
+        assert ours and theirs == [approx(row, abs=1e-9) for row in ours], query
+
+
+def test_a_store_of_format_1_opens_and_takes_writes(tmp_path):
+    """The file was written by the first release. Never regenerate it."""
+    store = Store(tmp_path / "old.duckdb")
+    store.path.write_bytes(
+        lzma.decompress(Path(__file__).with_name("format-1.duckdb.xz").read_bytes())
+    )
+    with store.write() as db:
+        add_errors(db, {"z": {"a": 0.5, "b": 0.9}})
+    with store.read() as db:
+        assert db.setting("metakb_format") == str(definitions.FORMAT)
+        assert scores(db.call("suggest", "z", method="global")) == approx({"a": 0.2, "b": 0.3})
+        assert db.call("neighbours", "x")[0]["dataset"] == "y"
+        assert db.value("from my_view") == "mine"
+
+
+def test_views_of_another_release_give_way_to_ours(store):
+    with store.write() as db:
+        add_errors(db, {"x": {"a": 0.5}})
+        db.rows("create or replace view performance as select 'a' as algorithm, 0 as score")
+        definitions.put_setting(db, "definitions", "older")
+    with store.read() as db:
+        assert scores(db.rows("from performance")) == {"a": 0.5}
+    with store.write():
+        pass
+    with duckdb.connect(store.path, read_only=True) as bare:
+        assert bare.sql("select score from performance").fetchall() == [(0.5,)]

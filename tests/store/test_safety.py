@@ -1,0 +1,166 @@
+"""Real processes at one store. METAKB_KILLS=200 runs the long version of the kill test."""
+
+import os
+import random
+import shutil
+import stat
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import duckdb
+import pytest
+
+from metakb.errors import UserError
+from metakb.store.database import Store
+from metakb.store.files import StoreBusy
+from metakb.store.records import Batch, DatasetRecord, Study
+from tests.store import worker
+
+pytestmark = pytest.mark.skipif(os.name == "nt", reason="uses POSIX signals and limits")
+
+
+@pytest.fixture
+def start():
+    processes = []
+
+    def start(role, store, *arguments):
+        command = [sys.executable, worker.__file__, role, store.path, *map(str, arguments)]
+        pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+        processes.append(subprocess.Popen(command, text=True, **pipes))
+        return processes[-1]
+
+    yield start
+    for process in processes:
+        with process:
+            process.kill()
+
+
+def files(store):
+    return sorted(path.name for path in store.path.parent.iterdir())
+
+
+def test_a_kill_leaves_the_state_before_or_after(store, start):
+    moments, stored, interrupted = random.Random(0), set(), 0
+    for kill in range(int(os.environ.get("METAKB_KILLS", 4))):
+        writer = start("write", store, kill, 1000)
+        assert writer.stdout.readline() == "ready\n"
+        done = [writer.stdout.readline().strip()]
+        time.sleep(moments.uniform(0, 0.3))
+        writer.kill()
+        done += writer.stdout.read().split()
+        writer.wait()
+        interrupted += "kb.duckdb.draft" in files(store)
+        before, now = stored.union(done), set(worker.whole_datasets(store))
+        assert now in (before, before | {f"{kill}-{len(done)}"})
+        with store.write():
+            stored = now
+        assert files(store) == ["kb.duckdb"]
+    assert interrupted
+
+
+def test_four_writers_and_four_readers_lose_nothing(store, start):
+    each = int(os.environ.get("METAKB_WRITES", 2))
+    processes = [start("write", store, name, each) for name in "abcd"]
+    processes += [start("read", store, 4 * each) for _ in range(4)]
+    for process in processes:
+        assert (process.communicate(timeout=300)[1], process.returncode) == ("", 0)
+    assert len(worker.whole_datasets(store)) == 4 * each
+    assert files(store) == ["kb.duckdb"]
+
+
+def test_a_reader_keeps_its_snapshot_and_blocks_nobody(store):
+    with duckdb.connect(store.path, read_only=True) as dashboard:
+        worker.add(store, "new")
+        assert dashboard.sql("from dataset").fetchall() == []
+        assert worker.whole_datasets(store) == ["new"]
+
+
+def test_a_shell_that_holds_the_store_is_named_and_nothing_is_lost(store, start):
+    shell = start(
+        "hold", store, "create table notes as select 'mine'; create view mine as from notes"
+    )
+    assert shell.stdout.readline() == "ready\n"
+    result = {"algorithm": "a", "value": 0.5}
+    store.spool.append(Batch(Study("s"), DatasetRecord("d", "1"), results=[result]))
+    for way_in in (store.write, store.read):
+        with pytest.raises(StoreBusy, match=rf"PID {shell.pid}\).*metakb connect"), way_in():
+            pass
+    shell.communicate()
+    assert "kb.duckdb.wal" in files(store)
+
+    with store.write():
+        pass
+    assert files(store) == ["kb.duckdb"]
+    with store.read() as db:
+        assert (db.value("from mine"), db.value("select value from result")) == ("mine", 0.5)
+
+
+def test_no_client_can_open_read_write_during_a_write(store, start):
+    with store.write():
+        assert "Conflicting lock" in start("hold", store, "select 1").communicate()[1]
+
+
+def test_a_write_keeps_the_mode_and_follows_a_symlink(store, tmp_path):
+    store.path.chmod(0o640)
+    (tmp_path / "link").symlink_to(store.path)
+    worker.add(Store(tmp_path / "link"), "new")
+    assert (tmp_path / "link").is_symlink()
+    assert stat.S_IMODE(store.path.stat().st_mode) == 0o640
+    assert worker.whole_datasets(store) == ["new"]
+
+
+def run_sql(path, statement):
+    with duckdb.connect(path) as connection:
+        connection.execute(statement)
+
+
+def scramble(path):
+    content = path.read_bytes()
+    path.write_bytes(content[:12288] + random.Random(0).randbytes(len(content) - 12288))
+
+
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (lambda path: path.write_text("a,b\n1,2\n"), "not a metakb store"),
+        (lambda path: path.write_text(""), "not a metakb store"),
+        (lambda path: run_sql(path, "drop table setting"), "not a metakb store"),
+        (lambda path: run_sql(path, "update setting set value = '99'"), "newer release"),
+        (lambda path: os.truncate(path, 20_000), "damaged"),
+        (scramble, "damaged"),
+    ],
+)
+def test_a_file_that_we_cannot_use_is_explained_and_left_alone(store, spoil, message):
+    spoil(store.path)
+    before = store.path.read_bytes()
+    for way_in in (store.read, store.write):
+        with pytest.raises(UserError, match=message), way_in():
+            pass
+    assert (store.path.read_bytes(), files(store)) == (before, ["kb.duckdb"])
+
+
+@pytest.mark.parametrize("room", [-100_000, 100_000], ids=["for the copy", "for the change"])
+def test_a_full_disk_changes_nothing(store, start, room):
+    before = store.path.read_bytes()
+    message = start("fill_disk", store, len(before) + room).communicate()[1]
+    assert message.startswith("UserError") and "Free some space" in message
+    assert (store.path.read_bytes(), files(store)) == (before, ["kb.duckdb"])
+
+
+def test_a_read_only_folder_changes_nothing(empty_file, start):
+    with tempfile.TemporaryDirectory() as folder:
+        store = Store(shutil.copy(empty_file, Path(folder, "kb.duckdb")))
+        message = start("write_unprivileged", store).communicate()[1]
+        assert message.startswith("UserError") and "Check the permissions" in message
+        assert (worker.whole_datasets(store), files(store)) == ([], ["kb.duckdb"])
+
+
+def test_reading_a_missing_store_is_an_error_and_creates_nothing(tmp_path):
+    with pytest.raises(UserError, match="There is no store at"), Store("typo.duckdb").read():
+        pass
+    with pytest.raises(UserError, match="There is no folder"), Store("no/kb.duckdb").write():
+        pass
+    assert list(tmp_path.iterdir()) == []

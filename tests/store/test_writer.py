@@ -1,0 +1,131 @@
+import pandas as pd
+import pyarrow as pa
+import pytest
+
+from metakb.errors import UserError
+from metakb.store.records import ERROR, Added, Algorithm, Batch, DatasetRecord, Metric, Study
+from tests.store.stores import add_errors, add_vectors, scores
+
+ROW = {"dataset": "007", "algorithm": "None", "value": 0.25}
+
+
+def test_any_kind_of_table_is_taken(db):
+    relation = db.connection.sql("select '007' as dataset, 'None' as algorithm, 0.25 as value")
+    for study, table in enumerate(
+        [[ROW], pa.Table.from_pylist([ROW]), pd.DataFrame([ROW]), relation]
+    ):
+        added = db.add_results(Study(str(study)), table, [ERROR], source="file.csv")
+        assert added == Added(added=1, datasets=1, algorithms=1)
+    stored = "select distinct (dataset, algorithm, pass, value, status, source) from result"
+    assert db.column(stored) == [("007", "None", 1, 0.25, "ok", "file.csv")]
+    assert db.setting("default_study") == "0"
+
+
+def test_adding_the_same_again_leaves_the_file_alone(store):
+    def write():
+        with store.write() as db:
+            add_vectors(db, {"x": [1.0, None]})
+            return (
+                add_errors(db, {"x": {"a": 0.1, "b": None}}),
+                db.touched,
+                store.path.stat().st_ino,
+            )
+
+    write()
+    added, touched, inode = write()
+    assert (added, touched) == (Added(unchanged=2), {})
+    assert store.path.stat().st_ino == inode
+
+
+def test_a_conflict_is_refused_whole_kept_or_replaced(store):
+    with store.write() as db:
+        add_errors(db, {"x": {"a": 0.1, "b": 0.2}})
+    before, again = store.path.read_bytes(), {"x": {"a": 0.1, "b": 0.9, "c": 0.3}}
+    with (
+        pytest.raises(UserError, match=r"(?s)1 result.*--replace.*'b' on 'x'"),
+        store.write() as db,
+    ):
+        add_errors(db, again)
+    assert store.path.read_bytes() == before
+    with store.write() as db:
+        assert add_errors(db, again, on_conflict="keep") == Added(1, 0, 2, algorithms=1)
+        assert scores(db.rows("from performance")) == {"a": 0.1, "b": 0.2, "c": 0.3}
+        assert add_errors(db, again, on_conflict="replace") == Added(0, 1, 2)
+        assert (
+            scores(db.rows("from result"), "value")
+            == scores(db.rows("from performance"))
+            == again["x"]
+        )
+
+
+@pytest.mark.parametrize(
+    ("second", "message"),
+    [
+        ({"value": 0.5}, "appear twice"),
+        ({"pass": 2, "value": 25.0}, "outside 0 to 1"),
+        ({"pass": 2, "value": float("nan")}, "not a finite"),
+        ({"pass": 2, "value": None}, "has no value"),
+        ({"pass": 2, "status": "fine"}, "unknown status"),
+        ({"pass": 2, "seconds": -1.0}, "impossible time"),
+        ({"metric": "auc"}, "direction is not known"),
+    ],
+)
+def test_bad_rows_are_refused(db, second, message):
+    with pytest.raises(UserError, match=message):
+        db.add_results(Study("s"), [ROW, ROW | second], [ERROR], on_conflict="replace")
+
+
+def test_a_study_keeps_one_protocol_and_one_meaning_per_name(db):
+    db.add_results(Study("s", "cv"), [ROW], [ERROR], algorithms=[Algorithm("None", "SVC()", "1")])
+    for protocol in ("thesis", None):
+        with pytest.raises(UserError, match="protocol 'cv'"):
+            db.add_results(Study("s", protocol), [ROW], [ERROR])
+    with pytest.raises(UserError, match="another direction"):
+        db.add_results(Study("s", "cv"), [ROW], [Metric("error", lower_is_better=False)])
+    with pytest.raises(UserError, match=r"stands for SVC\(\)"):
+        db.add_results(Study("s", "cv"), [ROW], [ERROR], algorithms=[Algorithm("None", "SVC(C=9)")])
+
+
+def test_a_file_is_known_by_its_content(db):
+    add_errors(db, {"loaded": {"a": 0.1}})
+    given = [("iris", "1"), ("iris", "2"), ("renamed", "1"), ("iris", "3"), ("loaded", "4")]
+    names = [db.add_dataset("s", DatasetRecord(*record)) for record in given]
+    assert names == ["iris", "iris-2", "iris", "iris-3", "loaded-2"]
+    assert db.add_dataset("s", DatasetRecord("loaded", "5"), attach=True) == "loaded"
+    assert db.add_dataset("s", DatasetRecord("loaded", "6"), attach=True) == "loaded-3"
+
+
+def test_characteristics_follow_the_content_into_other_studies(db):
+    db.add_dataset("s", DatasetRecord("a", "1", characteristics={"one": {"z": 1, "y": None}}))
+    db.add_dataset("t", DatasetRecord("b", "1", characteristics={"two": {"x": 2}}))
+    vectors = db.column("select vector from characteristic_vector order by study, list")
+    assert vectors == [[1, None], [2], [1, None], [2]]
+
+
+def test_a_loaded_list_can_grow_but_not_change_unasked(db):
+    add_vectors(db, {"x": [1.0]})
+    assert add_vectors(db, {"y": [2.0, float("inf"), 3.0]}) == 3
+    with pytest.raises(UserError, match="--replace"):
+        add_vectors(db, {"x": [5.0]})
+    assert add_vectors(db, {"x": [5.0]}, on_conflict="replace") == 1
+    vectors = db.column("select vector from characteristic_vector order by dataset")
+    assert vectors == [[5, None, None], [2, None, 3]]
+
+
+def test_the_next_write_stores_the_spool_and_sets_aside_what_is_refused(store, caplog):
+    def spool(protocol, number, value):
+        result = {
+            "algorithm": "a",
+            "pass": number,
+            "value": value,
+            "fit_seconds": 1,
+            "tune_seconds": 2,
+        }
+        store.spool.append(Batch(Study("s", protocol), DatasetRecord("d", "1"), results=[result]))
+
+    for batch in [("cv", 1, 0.1), ("cv", 2, 7.0), ("thesis", 1, 0.5), ("cv", 3, 0.3)]:
+        spool(*batch)
+    with store.write() as db:
+        assert db.column("select (score, seconds, passes) from performance") == [(0.2, 3, 2)]
+    assert [path.suffix for path in store.spool.folder.iterdir()] == [".refused"] * 2
+    assert "was not stored" in caplog.text
