@@ -66,7 +66,7 @@ def _group_sums(
             (np.ones(codes.size), slot_of_cell, first_cells), shape=(slots, codes.shape[1])
         )
         values: Floats = varying.values[:, rows].T.copy()
-        sums += membership @ values
+        sums += np.asarray(membership @ values)
         squares += (codes >= 0).astype(float) @ np.square(values, out=values)
         if varying.complete:
             counts[:, 0] += np.bincount(slot_of_cell, minlength=slots)

@@ -207,7 +207,7 @@ def test_the_perceptron_learns_exclusive_or(batch_rows):
 def test_the_perceptron_steps_down_the_squared_error():
     X, y = np.random.default_rng(0).uniform(-1, 1, (8, 4)), np.arange(8) % 2
     X[:2] = [[-1], [1]]
-    before, after = (MultilayerPerceptron(epochs=n).fit(X, y) for n in (0, 1))
+    before, after = (MultilayerPerceptron(epochs=n, batch_rows=8).fit(X, y) for n in (0, 1))
 
     def loss(first_weight):
         weights = before.hidden_weights_.astype(float)
