@@ -1,9 +1,9 @@
 -- The comment on every table, view, macro and column, which `docs/sql.md` lists too.
 -- A row without an object serves each column of that name that has no row of its own.
 select
-    object,
-    column_name,
-    text
+    comments.object,
+    comments.column_name,
+    comments.text
 from (
     values
     (null, 'study', 'A set of results measured the same way. Names belong to their study.'),
@@ -165,7 +165,11 @@ from (
 
     ('suggest', null, 'Ranks the algorithms for a dataset, from other families'' results only.'),
     ('neighbours', null, 'The k nearest datasets that have results, from other families.'),
-    ('held_out', null, 'As suggest, for every dataset of a study, with its family or fold withheld.'),
+    (
+        'held_out',
+        null,
+        'As suggest, for every dataset of a study, with its family or fold withheld.'
+    ),
     ('compare', null, 'Podium places on one dataset or, for NULL, across a study''s datasets.'),
     ('compare_blocks', null, 'The values behind compare: one per algorithm and pass, or dataset.'),
     ('na_distance', null, 'Sum of |a - b|^power over two scaled lists; 1 where just one is NULL.'),

@@ -25,7 +25,10 @@ end;
 create or replace macro _rounded(x) as round(x, 10);
 
 -- What to rank by on one dataset: lower is better, and a failure comes last.
-create or replace macro _cost(x, has_failed) as case when has_failed then 'infinity'::double else _rounded(x) end;
+create or replace macro _cost(x, has_failed) as
+case when has_failed then 'infinity'::double else _rounded(x) end;
+
+create or replace macro _finite(x) as case when isfinite(x) then x end;
 
 create or replace macro _refuse(message) as error('metakb: ' || message);
 
@@ -34,7 +37,8 @@ _refuse(concat(
     'There is no ', kind, ' ''', given, '''. The nearest are: ',
     array_to_string(list_transform(
         list_sort(list_transform(
-            list_distinct(known), lambda one: [levenshtein(lower(one), lower(given))::varchar.lpad(9, '0'), one]
+            list_distinct(known),
+            lambda one: [levenshtein(lower(one), lower(given))::varchar.lpad(9, '0'), one]
         ))[:5],
         lambda pair: pair[2]
     ), ', '), '.'

@@ -46,9 +46,21 @@ select
 from _podium('entries');
 
 create or replace view coverage as
-with measured as (select distinct study, metric, dataset from result_summary),
+with measured as (
+    select distinct
+        study,
+        metric,
+        dataset
+    from result_summary
+),
 
-entered as (select distinct study, metric, algorithm from result_summary)
+entered as (
+    select distinct
+        study,
+        metric,
+        algorithm
+    from result_summary
+)
 
 select
     study,

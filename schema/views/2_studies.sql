@@ -24,7 +24,10 @@ select
 from means;
 
 create or replace view srr_pair as
-with rates as (select * from _study_cells() where kind = 'rate')
+with rates as (
+    select * from _study_cells()
+    where kind = 'rate'
+)
 
 select
     study,
@@ -41,12 +44,17 @@ select
     metric,
     algorithm,
     avg(srr_pair.srr) as srr,
-    rank() over (partition by study, metric order by _rounded(avg(srr_pair.srr)) desc nulls last) as rank
+    rank()
+        over (partition by study, metric order by _rounded(avg(srr_pair.srr)) desc nulls last)
+        as rank
 from srr_pair
 group by study, metric, algorithm;
 
 create or replace view arr_pair as
-with rates as (select * from _study_cells() where kind = 'rate')
+with rates as (
+    select * from _study_cells()
+    where kind = 'rate'
+)
 
 select
     study,

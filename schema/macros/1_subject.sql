@@ -1,0 +1,133 @@
+-- Which study and metric a caller means, with an error for any name that is not there.
+-- A macro's parameter hides a column of the same name, hence the prefix `given_`.
+
+create or replace macro _study(given_dataset, given_study) as table
+    with asked as (
+        select
+            given_dataset::varchar as dataset,
+            given_study::varchar as study
+    ),
+
+    names as (
+        select
+            list(dataset.dataset) as datasets,
+            list(dataset.study) filter (where dataset.dataset = asked.dataset) as holders
+        from dataset
+        cross join asked
+    ),
+
+    known as (
+        select
+            asked.dataset,
+            names.datasets,
+            names.holders,
+            (select list(study.study) from study) as studies,
+            coalesce(
+                asked.study,
+                case when len(names.holders) = 1 then names.holders[1] end,
+                (
+                    select setting.value from setting
+                    where setting.name = 'default_study'
+                )
+            ) as chosen
+        from asked
+        cross join names
+    )
+
+    select chosen as study
+    from known
+    where case
+        when studies is null or chosen is null
+            then
+                _refuse('The store is empty. Add results with `metakb load` or `metakb benchmark`.')
+        when not list_contains(studies, chosen) then _refuse_name('study', chosen, studies)
+        when known.dataset is null or list_contains(holders, chosen) then true
+        when holders is not null
+            then _refuse(format(
+                'Dataset ''{}'' is not in study ''{}''. Name a study that holds it: {}.',
+                known.dataset, chosen, array_to_string(list_sort(holders), ', ')
+            ))
+        else _refuse_name('dataset', known.dataset, datasets)
+    end;
+
+-- Whose results, by which metric, and whether about score or time.
+create or replace macro _subject(
+    given_dataset, given_study, given_metric, given_objective, given_algorithms
+) as table
+    with asked as (
+        select
+            given_dataset::varchar as dataset,
+            given_metric::varchar as metric,
+            given_algorithms::varchar[] as algorithms,
+            lower(coalesce(given_objective::varchar, 'score')) as objective
+    ),
+
+    chosen as (
+        select
+            study.study,
+            asked.dataset,
+            asked.objective,
+            asked.algorithms,
+            coalesce(asked.metric, study.default_metric) as metric
+        from asked
+        cross join _study(given_dataset, given_study) as resolved
+        inner join study on resolved.study = study.study
+    ),
+
+    by_algorithm as (
+        select
+            result_summary.algorithm,
+            count(result_summary.seconds) as timed
+        from result_summary
+        semi join chosen using (study, metric)
+        group by result_summary.algorithm
+    ),
+
+    measured as (
+        select
+            list(algorithm) as algorithms,
+            sum(timed) > 0 as has_times
+        from by_algorithm
+    )
+
+    select
+        chosen.study,
+        chosen.metric,
+        chosen.dataset,
+        metric.kind,
+        metric.lower_is_better,
+        measured.has_times,
+        chosen.objective = 'time' as by_time,
+        list_distinct(coalesce(chosen.algorithms, measured.algorithms)) as algorithms
+    from chosen
+    cross join measured
+    left join metric on chosen.study = metric.study and chosen.metric = metric.metric
+    where case
+        when chosen.metric is not null and metric.metric is null
+            then _refuse_name('metric', chosen.metric, (
+                select list(known.metric) from metric as known
+                where known.study = chosen.study
+            ))
+        when measured.algorithms is null
+            then _refuse(format(
+                'Study ''{}'' has no results. Add some with `metakb load` or `metakb benchmark`.',
+                chosen.study
+            ))
+        when len(chosen.algorithms) = 0 then _refuse('Name at least one algorithm.')
+        when not list_has_all(measured.algorithms, chosen.algorithms)
+            then _refuse_name(
+                'algorithm',
+                list_filter(
+                    chosen.algorithms, lambda one: not list_contains(measured.algorithms, one)
+                )[1],
+                measured.algorithms
+            )
+        when chosen.objective not in ('score', 'error', 'time')
+            then _refuse_name('objective', chosen.objective, ['score', 'error', 'time'])
+        when chosen.objective = 'time' and not measured.has_times
+            then
+                _refuse(
+                    format('Study ''{}'' has no times, so it ranks by score only.', chosen.study)
+                )
+        else true
+    end;

@@ -1,0 +1,215 @@
+-- From a caller's arguments to one checked row, the question. Every method starts from it.
+
+-- The list that covers most datasets, with Kalousis's preferred unless it covers under half.
+create or replace macro _default_lists() as table
+    with sizes as (
+        select
+            study,
+            list,
+            count(*) * case when list = 'kalousis' then 2 else 1 end as weight
+        from characteristic_vector
+        group by study, list
+    )
+
+    select
+        study,
+        first(list order by weight desc, list asc) as list,
+        list(list) as lists
+    from sizes
+    group by study;
+
+create or replace macro _power(given_distance, given_list) as
+case when coalesce(given_distance, given_list) = 'bhatt' then 1 else 2 end;
+
+-- `given_method` null picks the best method that can answer. `given_folds` is null for one
+-- dataset; for a question to be put for each in turn, it says whether to withhold folds.
+create or replace macro _question(
+    given_name, given_method, given_k, given_study, given_metric, given_bandwidth, given_list,
+    given_distance, given_algorithms, given_tradeoff, given_objective, given_values, given_family,
+    given_folds
+) as table
+    with asked as materialized (
+        select
+            given_name::varchar as label,
+            lower(given_method::varchar) as method,
+            given_k::double as k,
+            given_bandwidth::double as bandwidth,
+            given_list::varchar as list,
+            lower(given_distance::varchar) as distance,
+            given_tradeoff::double as tradeoff,
+            given_values::map (varchar, double) as own_values,
+            given_family::varchar as family,
+            given_folds::boolean as by_fold,
+            given_folds is not null as is_for_all
+    ),
+
+    subject as materialized (
+        select
+            found.study,
+            found.metric,
+            dataset.dataset,
+            found.kind,
+            found.lower_is_better,
+            found.by_time,
+            found.has_times,
+            found.algorithms,
+            lists.lists,
+            coalesce(asked.family, dataset.family, dataset.dataset) as withheld,
+            coalesce(
+                asked.list,
+                case when list_contains(lists.lists, asked.distance) then asked.distance end,
+                lists.list
+            ) as list
+        from asked
+        cross join
+            _subject(
+                case when given_folds is null and given_values is null then given_name end,
+                given_study, given_metric, given_objective, given_algorithms
+            ) as found
+        left join dataset
+            on
+                found.study = dataset.study and (
+                    found.dataset = dataset.dataset
+                    or map_contains(asked.own_values, 'fingerprint:' || dataset.fingerprint)
+                )
+        left join _default_lists() as lists on found.study = lists.study
+        order by dataset.dataset
+        limit 1
+    ),
+
+    measured as (
+        select result_summary.dataset
+        from result_summary
+        semi join subject using (study, metric)
+        where result_summary.score is not null
+    ),
+
+    described as (
+        select
+            any_value(vectors.vector) filter (where vectors.dataset = subject.dataset) as vector,
+            count(*) filter (
+                where coalesce(dataset.family, dataset.dataset) is distinct from subject.withheld
+            ) as others
+        from subject
+        inner join characteristic_vector as vectors using (study, list)
+        inner join dataset on vectors.study = dataset.study and vectors.dataset = dataset.dataset
+        where
+            vectors.dataset = subject.dataset
+            or vectors.dataset in (select measured.dataset from measured)
+    ),
+
+    defined as (
+        select
+            list(characteristic_definition.name order by characteristic_definition.position)
+                as names
+        from characteristic_definition
+        inner join subject using (study, list)
+    ),
+
+    facts as (
+        select
+            asked.* exclude (list),
+            subject.*,
+            described.others,
+            case
+                when asked.own_values is null then described.vector
+                else list_transform(defined.names, lambda one: _finite(asked.own_values[one]))
+            end as vector,
+            list_filter(defined.names, lambda one: not map_contains(asked.own_values, one))
+                as lacking,
+            asked.k = 3 and not subject.by_time and asked.own_values is null
+            and coalesce(asked.list, asked.distance, asked.family) is null
+            and coalesce(asked.bandwidth, asked.tradeoff) is null
+            and exists (
+                select 1
+                from learned_ranking
+                where
+                    learned_ranking.study = subject.study
+                    and learned_ranking.metric = subject.metric
+                    and (asked.is_for_all or learned_ranking.dataset = subject.dataset)
+            ) as is_learned
+        from asked
+        cross join subject
+        cross join described
+        cross join defined
+    ),
+
+    settled as (
+        select
+            * exclude (method),
+            vector is not null or is_for_all as has_vector,
+            coalesce(
+                method,
+                case when is_learned then 'auto' when has_vector and others > 0 then 'nwe' end,
+                'global'
+            ) as method
+        from facts
+    )
+
+    select
+        study,
+        metric,
+        kind,
+        lower_is_better,
+        by_time,
+        method,
+        list,
+        vector,
+        bandwidth,
+        withheld,
+        coalesce(by_fold, false) as by_fold,
+        k::integer as k,
+        coalesce(label, '') as query,
+        dataset as stored_dataset,
+        _power(distance, list) as power,
+        algorithms
+    from settled
+    where case
+        when k is null or k <> floor(k) or k not between 1 and 10000
+            then _refuse('k must be a whole number from 1 to 10000.')
+        when bandwidth < 0 or not isfinite(bandwidth)
+            then _refuse('The bandwidth must be 0 or more.')
+        when tradeoff <= 0 or isnan(tradeoff) then _refuse('The time trade-off must be above 0.')
+        when bandwidth is not null and method <> 'nwe' then _refuse('Only nwe takes a bandwidth.')
+        when tradeoff is not null and method <> 'arr'
+            then _refuse('Of the methods that work in SQL, only arr takes a time trade-off.')
+        when distance not in ('kalousis', 'bhatt')
+            then _refuse_name('distance', distance, ['kalousis', 'bhatt'])
+        when not list_contains(lists, list) then _refuse_name('list', list, lists)
+        when method = 'auto' and not is_learned
+            then _refuse(
+                'No ranking of auto is stored for this question. `metakb suggest` computes one. '
+                || 'The methods that work in SQL are ar, srr, arr, nwe, global and global_rank.'
+            )
+        when method in ('srr', 'arr') and (kind <> 'rate' or by_time)
+            then _refuse(format(
+                '{} needs a rate, such as error or accuracy, and {} is not one. '
+                || 'Use auto, ar, nwe, global or global_rank.',
+                method, case when by_time then 'time' else metric end
+            ))
+        when method = 'arr' and not has_times
+            then _refuse(format(
+                'arr needs times, and study ''{}'' has none. '
+                || 'Use auto, ar, srr, nwe, global or global_rank.',
+                study
+            ))
+        when method in ('auto', 'global', 'global_rank') then true
+        when others = 0
+            then _refuse(format(
+                'No other dataset in study ''{}'' has both results and characteristics. Add some '
+                || 'with `metakb characterise --save --study`, or use the method global.',
+                study
+            ))
+        when not has_vector
+            then _refuse(format(
+                'Dataset ''{}'' has no characteristics of the list ''{}''. Add them with '
+                || '`metakb characterise --save --study`, or use the method global.',
+                coalesce(label, ''), list
+            ))
+        when own_values is not null and len(lacking) > 0
+            then _refuse(format(
+                'The characteristics lack ''{}'' of the list ''{}''. Name their own list.',
+                lacking[1], list
+            ))
+        else true
+    end;

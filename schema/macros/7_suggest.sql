@@ -1,0 +1,198 @@
+-- The public table macros, and the step from a method's scores to a ranking.
+
+create or replace macro _learned(queries_table) as table
+    select
+        queries.query,
+        learned.algorithm,
+        learned.score,
+        learned.rank::double as cost,
+        learned.expected,
+        learned.expected_seconds,
+        null::bigint as datasets
+    from query_table(queries_table) as queries
+    inner join learned_ranking as learned
+        on
+            queries.study = learned.study and queries.metric = learned.metric
+            and queries.stored_dataset = learned.dataset;
+
+-- `query_table` picks a branch before the query is planned, so the others cost nothing.
+create or replace macro _ranking(queries_table, given_method, given_k, given_tradeoff) as table
+    with by_zooming as (
+        select *
+        from _zoomed(queries_table, lower(given_method), given_k, coalesce(given_tradeoff, 10))
+    ),
+
+    by_auto as (select * from _learned(queries_table)),
+
+    by_nwe as (select * from _nwe(queries_table, given_k)),
+
+    by_global as (select * from _global(queries_table)),
+
+    by_global_rank as (select * from _global_rank(queries_table)),
+
+    for_auto as (
+        select * from query_table(queries_table)
+        where method = 'auto'
+    ),
+
+    for_nwe as (
+        select * from query_table(queries_table)
+        where method = 'nwe'
+    ),
+
+    for_global as (
+        select * from query_table(queries_table)
+        where method = 'global'
+    ),
+
+    by_default as (
+        select * from _learned('for_auto')
+        union all
+        select * from _nwe('for_nwe', given_k)
+        union all
+        select * from _global('for_global')
+    ),
+
+    scores (query, algorithm, score, cost, expected, expected_seconds, datasets) as (
+        select *
+        from query_table(case
+            when given_method is null then 'by_default'
+            when lower(given_method) in ('ar', 'srr', 'arr') then 'by_zooming'
+            when lower(given_method) in ('auto', 'nwe', 'global', 'global_rank')
+                then 'by_' || lower(given_method)
+            else _refuse(concat(
+                'There is no method ''', given_method, ''' in SQL. ',
+                'Choose from auto, ar, srr, arr, nwe, global and global_rank.'
+            ))
+        end)
+    ),
+
+    -- An algorithm without evidence has a row too, and comes last.
+    places as (
+        select
+            study,
+            metric,
+            method,
+            query,
+            stored_dataset,
+            unnest(algorithms) as algorithm
+        from query_table(queries_table)
+    )
+
+    select
+        rank()
+            over (partition by places.query order by _rounded(scores.cost) asc nulls last)
+            as rank,
+        places.algorithm,
+        scores.score,
+        scores.expected,
+        learned.low,
+        learned.high,
+        learned.chance_near_best,
+        scores.expected_seconds,
+        learned.shortlist,
+        scores.cost is not null as has_evidence,
+        scores.datasets,
+        own.mean_score as measured,
+        own.mean_seconds as measured_seconds,
+        own.failed,
+        nullif(places.query, '') as dataset,
+        places.study,
+        places.metric,
+        places.method
+    -- `scores` comes first because DuckDB, creating a macro that calls this one, checks it up to
+    -- that `query_table`, and beyond it would take our columns for that macro's parameters.
+    from scores
+    right join places -- noqa: CV08
+        on scores.query = places.query and scores.algorithm = places.algorithm
+    left join learned_ranking as learned
+        on
+            places.study = learned.study and places.metric = learned.metric
+            and case when places.method = 'auto' then places.stored_dataset end = learned.dataset
+            and places.algorithm = learned.algorithm
+    left join result_summary as own
+        on
+            places.study = own.study and places.metric = own.metric
+            and places.stored_dataset = own.dataset and places.algorithm = own.algorithm
+    order by places.query, rank, places.algorithm;
+
+create or replace macro suggest(
+    name, method := null, k := 3, study := null, metric := null, bandwidth := null, list := null,
+    distance := null, algorithms := null, tradeoff := null, objective := 'score',
+    characteristics := null, family := null
+) as table
+    with one_query as materialized (
+        select *
+        from _question(
+            name, method, k, study, metric, bandwidth, list, distance, algorithms, tradeoff,
+            objective, characteristics, family, null
+        )
+    )
+
+    select * from _ranking('one_query', method, k, tradeoff);
+
+create or replace macro neighbours(
+    name, k := 3, study := null, metric := null, list := null, distance := null,
+    characteristics := null, family := null
+) as table
+    with one_query as materialized (
+        select *
+        from _question(
+            name, 'ar', k, study, metric, null, list, distance, null, null, 'score',
+            characteristics, family, null
+        )
+    )
+
+    select
+        nearest.rank,
+        nearest.dataset,
+        nearest.distance,
+        nearest.family,
+        one_query.study,
+        one_query.metric,
+        one_query.list
+    from one_query
+    left join _nearest('one_query', k) as nearest on one_query.query = nearest.query
+    order by nearest.rank;
+
+create or replace macro _every_dataset(question_table) as table
+    select
+        question.* replace (
+            dataset.dataset as query,
+            dataset.dataset as stored_dataset,
+            vectors.vector as vector,
+            _kin(question.by_fold, dataset.fold, dataset.family, dataset.dataset) as withheld
+        )
+    from query_table(question_table) as question
+    inner join dataset on question.study = dataset.study
+    left join characteristic_vector as vectors
+        on
+            dataset.study = vectors.study and dataset.dataset = vectors.dataset
+            and question.list = vectors.list
+    where
+        dataset.dataset in (
+            select summary.dataset
+            from result_summary as summary
+            semi join query_table(question_table) as asked
+                on summary.study = asked.study and summary.metric = asked.metric
+        )
+        and (
+            not question.by_fold or dataset.fold is not null
+            or _refuse(format('Dataset ''{}'' has no fold. Hold out by family.', dataset.dataset))
+        );
+
+create or replace macro held_out(
+    method, k := 3, study := null, metric := null, bandwidth := null, list := null,
+    distance := null, algorithms := null, tradeoff := null, objective := 'score', folds := false
+) as table
+    with question_for_all as materialized (
+        select *
+        from _question(
+            null, method, k, study, metric, bandwidth, list, distance, algorithms, tradeoff,
+            objective, null, null, coalesce(folds, false)
+        )
+    ),
+
+    all_queries as materialized (select * from _every_dataset('question_for_all'))
+
+    select * from _ranking('all_queries', method, k, tradeoff);
