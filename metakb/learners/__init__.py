@@ -3,38 +3,15 @@
 `STANDARD` and `THESIS` map the names used in studies to these classes.
 """
 
-from metakb.learners.base import Learner
-from metakb.learners.boosting import GradientBoosting, LightGBM, XGBoost
-from metakb.learners.catalogue import STANDARD_CLASS_NAMES, THESIS_NAMES
-from metakb.learners.forests import ExtraTrees, RandomForest
-from metakb.learners.knn import KNN
-from metakb.learners.linear import LDA, Logistic
-from metakb.learners.naive_bayes import NaiveBayes
-from metakb.learners.nnet import NeuralNet
-from metakb.learners.svm import SVM
-from metakb.learners.tree import Tree
-from metakb.learners.tuned import Tuned
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
 
-__all__ = [
-    "KNN",
-    "LDA",
-    "STANDARD",
-    "SVM",
-    "THESIS",
-    "ExtraTrees",
-    "GradientBoosting",
-    "Learner",
-    "LightGBM",
-    "Logistic",
-    "NaiveBayes",
-    "NeuralNet",
-    "RandomForest",
-    "Tree",
-    "Tuned",
-    "XGBoost",
-]
+if TYPE_CHECKING:
+    from metakb.learners.standard import *  # noqa: F403
 
-STANDARD: dict[str, type[Learner]] = {
-    name: globals()[class_name] for name, class_name in STANDARD_CLASS_NAMES.items()
-}
-THESIS = {name: STANDARD[name] for name in THESIS_NAMES}
+
+def __getattr__(name: str) -> Any:
+    # On first use, so that reading `catalogue` does not load scikit-learn.
+    if not (name[0].isupper() or name == "__all__"):
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module("metakb.learners.standard"), name)
