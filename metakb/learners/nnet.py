@@ -10,6 +10,8 @@ import numpy as np
 from sklearn.neural_network import MLPClassifier
 
 from metakb.learners.base import Choices, Grid, ProbabilisticLearner
+from metakb.learners.encoding import Encoded, Floats
+from metakb.learners.sigmoid_networks import SigmoidNetworks
 from metakb.learners.training import Effort, Fold, Rows, Tuning, fit_for_a_while, lowest
 
 
@@ -42,20 +44,38 @@ class NeuralNet(ProbabilisticLearner):
 
     def _tune(self, rows: Rows, folds: list[Fold], grid: Grid) -> dict[str, Any]:
         candidates = [dict(zip(grid, values, strict=True)) for values in product(*grid.values())]
-        steps = 100 if self.tuning == "thesis" else 40
-        errors = np.zeros(len(candidates))
-        for fold, (position, candidate) in product(folds, enumerate(candidates)):
-            network = self._train(fold.train, steps, **candidate)
-            errors[position] += fold.test.error(network.predict(fold.test.matrix))
+        errors = np.array([self._error(rows, folds, **candidate) for candidate in candidates])
         return candidates[lowest(errors)]
 
-    def _fit(self, rows: Rows, **chosen: Any) -> None:
-        self.model_ = self._train(rows, 100 if self.tuning == "thesis" else 120, **chosen)
+    def _error(self, rows: Rows, folds: list[Fold], **candidate: float) -> float:
+        if self.tuning == "standard":
+            models = (self._rectifiers(fold.train, 40, **candidate) for fold in folds)
+            guesses = [m.predict(fold.test.matrix) for m, fold in zip(models, folds, strict=True)]
+        else:
+            weights = np.tile(rows.weights, (len(folds), 1))
+            for own, fold in zip(weights, folds, strict=True):
+                own[fold.test_positions] = 0
+            classes = self._sigmoids(rows, weights, **candidate).scores(rows.matrix).argmax(axis=1)
+            guesses = [own[fold.test_positions] for own, fold in zip(classes, folds, strict=True)]
+        return sum(float(f.test.error(guess)) for f, guess in zip(folds, guesses, strict=True))
 
-    def _train(self, rows: Rows, steps: int, *, units: float, decay: float) -> MLPClassifier:
+    def _fit(self, rows: Rows, **chosen: Any) -> None:
+        if self.tuning == "thesis":
+            self.model_ = self._sigmoids(rows, rows.weights[None], **chosen)
+        else:
+            self.model_ = self._rectifiers(rows, 120, **chosen)
+
+    def _probabilities(self, inputs: Encoded) -> Floats:
+        if isinstance(self.model_, SigmoidNetworks):
+            return np.exp(self.model_.scores(inputs.matrix)[0].T)
+        return super()._probabilities(inputs)
+
+    def _sigmoids(self, rows: Rows, weights: Floats, units: float, decay: float) -> SigmoidNetworks:
+        return SigmoidNetworks(rows, weights, int(units), decay, self.random_state)
+
+    def _rectifiers(self, rows: Rows, steps: int, units: float, decay: float) -> MLPClassifier:
         network = MLPClassifier(
             hidden_layer_sizes=(int(units),),
-            activation="logistic" if self.tuning == "thesis" else "relu",
             solver="lbfgs",
             alpha=decay,
             max_iter=steps,

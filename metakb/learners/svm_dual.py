@@ -20,13 +20,13 @@ _MOST_STEPS = 40
 
 
 class Dual:
-    """A solution at `cost`. Rows of weight zero are not trained on, yet get decision values."""
+    """Starts from coefficients allowed at `cost`. Rows of weight zero are only predicted."""
 
     def __init__(
         self, kernel: Floats, signs: Floats, weights: Floats, cost: float, coefficients: Floats
     ) -> None:
         self._kernel, self._signs, self._weights = kernel, signs, weights
-        self._coefficients = coefficients
+        self.coefficients = coefficients
         self._residuals = signs - coefficients @ kernel
         self._bound(cost)
 
@@ -41,17 +41,18 @@ class Dual:
         return 1 - self._signs * (self._residuals - (least + most) / 2), max(most - least, 0) / 2
 
     def raise_cost(self, cost: float) -> bool:
-        """Solve for a larger cost. False means that libsvm should, and this object is spent."""
+        """Solve for this cost or a larger. False means that libsvm should, and this is spent."""
         growth, at_cost = cost / self._cost, self._at_cost()
         self._bound(cost)
-        self._coefficients = np.where(at_cost, self._low + self._high, self._coefficients * growth)
+        self.coefficients = np.where(at_cost, self._low + self._high, self.coefficients * growth)
         self._residuals = self._signs - growth * (self._signs - self._residuals)
         damping = 1 / cost
-        for _ in range(_MOST_STEPS):
+        for step in range(_MOST_STEPS):
             least, most = self._intercepts()
             if least - most < _TOLERANCE:
                 return True
-            moving = self._movable((least + most) / 2)
+            # Scaling up upsets many coefficients, of which the first step calms all but the worst.
+            moving = self._movable((least + most) / 2, 0.4 if step == 0 else 0)
             # Beyond this, factorising takes longer than libsvm does.
             if len(moving) ** 3 > 300 * len(self._signs) ** 2:
                 return False
@@ -63,24 +64,27 @@ class Dual:
         self._cost, self._low, self._high = cost, np.minimum(limits, 0), np.maximum(limits, 0)
 
     def _at_cost(self) -> NDArray[np.bool_]:
-        return (self._coefficients == self._low + self._high) & (self._weights > 0)
+        return (self.coefficients == self._low + self._high) & (self._weights > 0)
 
     def _intercepts(self) -> tuple[float, float]:
         """The least and most that the intercept may be. At the optimum there is room for it."""
-        can_rise, can_fall = self._coefficients < self._high, self._coefficients > self._low
+        can_rise, can_fall = self.coefficients < self._high, self.coefficients > self._low
         return self._residuals[can_rise].max(), self._residuals[can_fall].min()
 
-    def _movable(self, intercept: float) -> Ints:
-        can_rise, can_fall = self._coefficients < self._high, self._coefficients > self._low
+    def _movable(self, intercept: float, share: float) -> Ints:
+        """The free coefficients, and those pulled off a bound by over `share` of the most."""
+        can_rise, can_fall = self.coefficients < self._high, self.coefficients > self._low
         free = can_rise & can_fall
-        if free.any():
-            intercept = self._residuals[free].mean()
-        return np.flatnonzero(free | np.where(self._residuals > intercept, can_rise, can_fall))
+        if count := np.count_nonzero(free):
+            intercept = self._residuals @ free / count
+        slope = self._residuals - intercept
+        pull = np.maximum(slope * can_rise, -slope * can_fall)
+        return (free | (pull > share * pull.max())).nonzero()[0]
 
     def _step(self, moving: Ints, damping: float) -> bool:
         """Take a Newton step on the `moving` coefficients, if it lowers the objective."""
         rows = self._kernel[moving]
-        old, low, high = self._coefficients[moving], self._low[moving], self._high[moving]
+        old, low, high = self.coefficients[moving], self._low[moving], self._high[moving]
         slope = self._residuals[moving]
         curvature = rows.take(moving, axis=1)
         curvature.flat[:: len(moving) + 1] += damping
@@ -90,7 +94,7 @@ class Dual:
         change = (new - old) @ rows
         if (new - old) @ (slope - change[moving] / 2) <= 0:
             return False
-        self._coefficients[moving] = new
+        self.coefficients[moving] = new
         self._residuals -= change
         return True
 

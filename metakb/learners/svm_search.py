@@ -7,9 +7,10 @@ as fits come in, and a point drops out once its least error exceeds another's mo
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 from sklearn import config_context
 from sklearn.metrics.pairwise import euclidean_distances
 from sklearn.svm import SVC
@@ -55,6 +56,8 @@ class _Search:
         self._rows, self._folds, self._costs, self._gammas = rows, folds, costs, gammas
         self.least = np.zeros((len(costs), len(gammas), len(folds)))
         self.most = np.ones_like(self.least)
+        # By fold, then gamma: the coefficients at the first cost.
+        self._starts: list[dict[int, Floats]] = [{} for _ in folds]
         self._distances = None
         if len(rows) <= MOST_SHARED_ROWS:
             self._distances = euclidean_distances(rows.matrix, squared=True)
@@ -66,69 +69,92 @@ class _Search:
         kernel = None
         if self._distances is not None:
             kernel = self._distances * -self._gammas[column]
-            # Any smaller and products of them would be subnormal numbers, which are very slow.
-            np.exp(np.maximum(kernel, -70, out=kernel), out=kernel)
+            np.exp(kernel, out=kernel)
         # Hard folds first, since they end a poor point soonest.
         for position in np.argsort(-self.least.sum(axis=(0, 1)), kind="stable"):
             [wanted] = self._open(column)[:, position].nonzero()
-            if len(wanted):
-                steps = range(wanted[-1] + 1) if carry else wanted.tolist()
-                path = _Path(self._folds[position], self._gammas[column], kernel, carry)
-                self._follow(path, steps, column, position)
+            if not len(wanted):
+                continue
+            path = _Path(self._folds[position], self._gammas[column], kernel)
+            if carry:
+                self._carry(path, column, position, wanted[-1])
+                continue
+            for step in wanted:
+                path.fit(self._costs[step])
+                if self._note(path, step, column, position):
+                    break
 
-    def _open(self, column: int) -> Any:
+    def _carry(self, path: _Path, column: int, position: int, last_step: int) -> None:
+        starts = self._starts[position]
+        if starts:
+            nearest = min(starts, key=lambda other: abs(other - column))
+            path.start_from(self._costs[0], starts[nearest])
+        for step in range(last_step + 1):
+            coefficients = path.carry_to(self._costs[step])
+            starts.setdefault(column, coefficients)
+            if self._note(path, step, column, position):
+                break
+
+    def _note(self, path: _Path, step: int, column: int, position: int) -> bool:
+        """Record the path's latest fit, and say whether it serves every larger cost too."""
+        cells = slice(step, None if path.is_final else step + 1), column, position
+        self.least[cells], self.most[cells] = path.error_range
+        return path.is_final
+
+    def _open(self, column: int) -> NDArray[np.bool_]:
         """By cost and fold, the errors that are not known yet and may still matter."""
         ceilings = self.most.sum(axis=2)
         leader = lowest(ceilings)
         wins_ties = np.arange(ceilings.size).reshape(ceilings.shape)[:, column] <= leader
         to_beat = ceilings.flat[leader] + np.where(wins_ties, ROUNDING, -ROUNDING)
         contends = self.least[:, column].sum(axis=1) < to_beat
-        return contends[:, None] & (self.least[:, column] < self.most[:, column])
-
-    def _follow(self, path: _Path, steps: Sequence[int], column: int, position: int) -> None:
-        for step in steps:
-            least, most = path.error_range(self._costs[step])
-            served = slice(step, None if path.is_final else step + 1)
-            self.least[served, column, position] = least
-            self.most[served, column, position] = most
-            if path.is_final:
-                return
+        return np.asarray(contends[:, None] & (self.least[:, column] < self.most[:, column]))
 
 
 class _Path:
-    """One fold's errors for one gamma, asked for in order of rising cost."""
+    """One fold and one gamma at rising costs. The attributes describe the latest."""
 
-    def __init__(self, fold: Fold, gamma: float, kernel: Floats | None, carry: bool) -> None:
-        self._fold, self._gamma, self._kernel, self._carry = fold, gamma, kernel, carry
+    def __init__(self, fold: Fold, gamma: float, kernel: Floats | None) -> None:
+        self._fold, self._gamma, self._kernel = fold, gamma, kernel
         self._dual: Dual | None = None
+        self.error_range = (0.0, 1.0)
         self.is_final = False
-        if kernel is None:
-            self._train, self._test = fold.train.matrix, fold.test.matrix
-        else:
-            self._train = kernel[fold.train_positions].take(fold.train_positions, axis=1)
-            self._test = kernel[fold.test_positions].take(fold.train_positions, axis=1)
 
-    def error_range(self, cost: float) -> tuple[float, float]:
+    def fit(self, cost: float) -> SVC:
+        """The exact error, from libsvm."""
         train, test = self._fold.train, self._fold.test
-        if self._dual is not None and self._dual.raise_cost(cost):
-            self.is_final = self._dual.is_final
-            margins, slack = self._dual.margins()
-            margins, doubt = margins[self._fold.test_positions], _DOUBTFUL_MARGIN + slack
-            shares = test.weights / test.weights.sum()
-            return float(shares @ (margins < -doubt)), float(shares @ (margins <= doubt))
         kind = "rbf" if self._kernel is None else "precomputed"
         model = SVC(C=cost, kernel=kind, gamma=self._gamma, random_state=0)
-        model.fit(self._train, train.labels, sample_weight=train.weights)
-        self.is_final = ignores_cost(model, train)
-        if self._carry:
-            self._dual = self._take_over(model)
-        error = float(test.error(model.predict(self._test)))
-        return error, error
+        model.fit(self._features[0], train.labels, sample_weight=train.weights)
+        error = float(test.error(model.predict(self._features[1])))
+        self.error_range, self.is_final = (error, error), ignores_cost(model, train)
+        return model
 
-    def _take_over(self, model: SVC) -> Dual:
+    def start_from(self, cost: float, coefficients: Floats) -> None:
         assert self._kernel is not None
         rows, trained = self._fold.rows, self._fold.train_positions
-        weights, coefficients = np.zeros((2, len(rows)))
+        weights = np.zeros(len(rows))
         weights[trained] = rows.weights[trained]
-        coefficients[trained[model.support_]] = model.dual_coef_[0]
-        return Dual(self._kernel, 2.0 * rows.labels - 1, weights, model.C, coefficients)
+        self._dual = Dual(self._kernel, 2.0 * rows.labels - 1, weights, cost, coefficients)
+
+    def carry_to(self, cost: float) -> Floats:
+        """Bound the error by way of the last solution, and return the new coefficients."""
+        if self._dual is None or not self._dual.raise_cost(cost):
+            model, coefficients = self.fit(cost), np.zeros(len(self._fold.rows))
+            coefficients[self._fold.train_positions[model.support_]] = model.dual_coef_[0]
+            self.start_from(cost, coefficients)
+            return coefficients
+        margins, slack = self._dual.margins()
+        margins, doubt = margins[self._fold.test_positions], _DOUBTFUL_MARGIN + slack
+        shares = self._fold.test.weights / self._fold.test.weights.sum()
+        self.error_range = float(shares @ (margins < -doubt)), float(shares @ (margins <= doubt))
+        self.is_final = self._dual.is_final
+        return self._dual.coefficients
+
+    @cached_property
+    def _features(self) -> list[Floats]:
+        """What libsvm gets for the training rows and for the test rows."""
+        if self._kernel is None:
+            return [self._fold.train.matrix, self._fold.test.matrix]
+        train, test = self._fold.train_positions, self._fold.test_positions
+        return [self._kernel[part].take(train, axis=1) for part in (train, test)]

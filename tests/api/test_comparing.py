@@ -1,0 +1,128 @@
+import json
+
+import duckdb
+import numpy as np
+import pytest
+from click.testing import CliRunner
+from scipy.stats import friedmanchisquare
+
+from metakb import KnowledgeBase, UserError
+from metakb.cli.main import main
+from metakb.store.records import ERROR, Metric, Study
+
+NAMES = [*"abcd"]
+# Rounding makes ties.
+TABLE = (np.random.default_rng(0).random((12, 4)) / 4 + [0, 0.05, 0.2, 0.4]).round(1)
+FAILED = {"value": None, "status": "failed", "reason": "broke"}
+
+
+def results(table, names=NAMES, dataset="d"):
+    """Rows of `table` are passes of one dataset, or with no `dataset` one dataset each."""
+    return [
+        {"algorithm": name, "value": float(value), "seconds": 9.0 - column}
+        | ({"dataset": dataset, "pass": row + 1} if dataset else {"dataset": f"d{row:02}"})
+        for row, values in enumerate(table)
+        for column, (name, value) in enumerate(zip(names, values, strict=True))
+    ]
+
+
+@pytest.fixture(scope="module")
+def kb(tmp_path_factory):
+    gappy = [
+        row | FAILED
+        if row["algorithm"] == "d" or (row["algorithm"], row["pass"]) == ("b", 1)
+        else row
+        for row in results(TABLE, dataset="gappy")
+    ]
+    tied = results(np.full((3, 4), 0.5), dataset="tied")
+    once = results(TABLE[:1], dataset="once")
+    kb = KnowledgeBase(tmp_path_factory.mktemp("compared") / "kb.duckdb")
+    with kb.store.write(empty=True) as db:
+        db.add_results(Study("passes"), [*results(TABLE), *gappy, *tied, *once], [ERROR])
+        accuracy = Metric("accuracy", lower_is_better=False, kind="rate")
+        db.add_results(Study("across"), results(1 - TABLE, dataset=None)[:-1], [accuracy])
+    return kb
+
+
+def test_the_friedman_case_computed_in_r(worked):
+    given, expected = (worked["friedman-wnmt"][part] for part in ("inputs", "expected"))
+    kb = KnowledgeBase("kb.duckdb")
+    with kb.store.write(empty=True) as db:
+        db.add_results(Study("r"), results(given["errors_by_pass"], given["algorithms"]), [ERROR])
+    found = kb.compare("d")
+    by_name = found.to_frame().set_index("algorithm")
+    assert by_name["place"].to_dict() == expected["podium"]
+    assert by_name["mean"].to_dict() == pytest.approx(expected["means"])
+    assert (by_name["mean_rank"] * 20).to_dict() == pytest.approx(expected["rank_sums"])
+    assert found.friedman == pytest.approx(expected["statistic"])
+    assert found.p_value == pytest.approx(expected["p_value"], rel=1e-6, abs=0)
+    assert found.critical_difference * 20 == pytest.approx(
+        expected["critical_difference"], abs=1e-4
+    )
+    for name, p_values in found.pairwise_p_values().to_dict().items():
+        assert p_values == pytest.approx(expected["pairwise_p"][name], abs=1e-8)
+    assert found.groups() == [("b", "a"), ("a", "c"), ("c", "d"), ("d", "e")]
+
+
+def test_passes_agree_with_scipy_and_with_the_view_in_a_bare_client(kb):
+    found = kb.compare("d")
+    assert (found.friedman, found.p_value) == pytest.approx(tuple(friedmanchisquare(*TABLE.T)))
+    order = [NAMES.index(standing.algorithm) for standing in found.standings]
+    assert found.values.tolist() == TABLE[:, order].tolist()
+    assert [s.spread for s in found.standings] == pytest.approx(TABLE.std(axis=0, ddof=1)[order])
+    assert found.gaps.startswith("No gaps")
+    with duckdb.connect(kb.store.path, read_only=True) as bare:
+        query = "select algorithm, place from podium where dataset = 'd'"
+        assert dict(bare.sql(query).fetchall()) == {s.algorithm: s.place for s in found.standings}
+
+
+def test_bars_join_exactly_the_pairs_that_do_not_differ(kb):
+    found = kb.compare("d")
+    p_values = found.pairwise_p_values()
+    joined = {(a, b) for group in found.groups() for a in group for b in group}
+    assert joined == {(a, b) for a in NAMES for b in NAMES if p_values.loc[a, b] > 0.05}
+
+
+def test_time_is_compared_like_error(kb):
+    found = kb.compare("d", objective="time", algorithms=["a", "d"])
+    assert [(s.place, s.algorithm, s.mean) for s in found.standings] == [(1, "d", 6), (2, "a", 9)]
+
+
+def test_failures_are_placed_last_or_cost_their_pass_and_the_note_says_so(kb):
+    found = kb.compare("gappy")
+    assert (found.standings[-1].algorithm, found.standings[-1].failed) == ("d", True)
+    assert found.p_value == pytest.approx(friedmanchisquare(*TABLE[1:, :3].T).pvalue)
+    assert "failed most passes: d." in found.gaps
+    assert "1 of 12 passes" in found.gaps
+    assert "(b lacks 1)" in found.gaps
+
+
+@pytest.mark.parametrize("name", ["tied", "once"])
+def test_without_evidence_all_share_first_place(kb, name):
+    found = kb.compare(name)
+    assert (found.p_value, {standing.place for standing in found.standings}) == (1, {1})
+    assert len(found.groups()) == 1
+    assert "algorithms differ" not in found._repr_html_()
+
+
+def test_across_datasets_with_a_gap_and_a_metric_where_higher_is_better(kb):
+    found = kb.compare(study="across")
+    assert found.p_value == pytest.approx(friedmanchisquare(*TABLE[:-1].T).pvalue)
+    assert found.standings[-1].algorithm == "d"
+    # Demšar's table gives q = 2.569 for four algorithms.
+    assert found.critical_difference == pytest.approx(2.569 * np.sqrt(4 * 5 / (6 * 11)), abs=1e-3)
+    assert "1 of 12 datasets" in found.gaps
+    assert "(d lacks 1)" in str(found)
+
+
+def test_a_mistyped_name_gets_the_nearest(kb):
+    with pytest.raises(UserError, match="gappy"):
+        kb.compare("gapy")
+
+
+def test_the_command_prints_rows_and_says_the_rest_on_stderr(kb):
+    arguments = ["--db", str(kb.store.path), "compare", "gappy", "--format", "json"]
+    printed = CliRunner().invoke(main, arguments, catch_exceptions=False)
+    assert json.loads(printed.stdout) == kb.compare("gappy").rows()
+    assert "the algorithms differ" in printed.stderr
+    assert "b lacks 1" in printed.stderr

@@ -1,0 +1,51 @@
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.linear_model import RidgeClassifier
+from sklearn.utils.estimator_checks import check_estimator
+
+from metakb.learners import KNN, STANDARD, Tuned
+from metakb.learners.encoding import MOST_CATEGORIES, Encoder
+from tests.tables import mixed_frame
+
+# The checks fit about a hundred times, so the slower learners get short grids and small ensembles.
+QUICK = {
+    "svm": {"C": [1, 8], "gamma": 1},
+    "nnet": {"units": 4, "decay": 1.5},
+    "logistic": {"C": 1},
+    "random_forest": {"trees": 3},
+    "extra_trees": {"trees": 3},
+    "gradient_boosting": {"rounds": 4},
+    "lightgbm": {"rounds": 10},
+    "xgboost": {"rounds": 5},
+}
+ESTIMATORS = {name: learner(**QUICK.get(name, {})) for name, learner in STANDARD.items()}
+ESTIMATORS["tuned"] = Tuned(RidgeClassifier(), {"alpha": [1]})
+
+
+@pytest.mark.parametrize("name", ESTIMATORS)
+def test_scikit_learns_estimator_checks(name):
+    check_estimator(ESTIMATORS[name], on_skip=None)
+
+
+@pytest.mark.parametrize("name", STANDARD)
+def test_a_users_frame_with_text_gaps_and_unseen_categories(name):
+    train, test = (mixed_frame(90, 3, seed, noise=0.4).astype({"colour": "str"}) for seed in (0, 1))
+    train.loc[::9, "x"] = np.nan
+    test.loc[::3, "colour"] = "mauve"
+    model = STANDARD[name]().fit(train.drop(columns="class"), train["class"])
+    assert model.score(test.drop(columns="class"), test["class"]) > 0.85
+
+
+def test_groups_must_mark_copies():
+    with pytest.raises(ValueError, match="rows in one group differ"):
+        KNN().fit([[0], [1], [2]], [0, 0, 1], groups=[0, 0, 1])
+
+
+def test_encoding_is_learned_from_training_rows_and_bounded():
+    names = pd.DataFrame({"name": [f"n{i}" for i in range(500)]})
+    encoder = Encoder(np.tile([[1.0], [3.0]], (250, 1)), names)
+    encoded = encoder.encode(np.array([[102.0], [np.nan]]), pd.DataFrame({"name": ["n0", "new"]}))
+    assert encoded.matrix.shape == (2, 1 + MOST_CATEGORIES)
+    assert encoded.continuous.tolist() == [[100], [0]]
+    assert encoded.codes.tolist() == [[0], [-1]]
