@@ -37,6 +37,11 @@ from (
     (null, 'chance_near_best', 'The chance of being within one point of the best algorithm.'),
     (null, 'expected_seconds', 'The seconds to expect for a pass. NULL without times.'),
     (null, 'shortlist', 'Position among three that complement each other. NULL for the rest.'),
+    (null, 'place', 'Algorithms that do not differ share a place. Failed ones come last.'),
+    (null, 'mean', 'The mean over the tested passes.'),
+    (null, 'mean_rank', 'Mean mid-rank within the tested passes.'),
+    (null, 'friedman', 'The Friedman statistic, corrected for ties.'),
+    (null, 'critical_difference', 'The least difference in mean rank that is significant.'),
 
     ('setting', null, 'One row per setting of the store.'),
     ('setting', 'name', 'metakb_format, definitions, default_study or starter_version.'),
@@ -106,12 +111,9 @@ from (
     ('dataset_rank', null, 'One row per study, metric, dataset and algorithm: rank and regret.'),
 
     ('podium', null, 'One row per study, metric, dataset and algorithm: places by test, at 5%.'),
-    ('podium', 'place', 'Algorithms that do not differ share a place. Failed ones come last.'),
-    ('podium', 'mean', 'Mean of the metric over the tested passes.'),
-    ('podium', 'mean_rank', 'Mean mid-rank within the tested passes.'),
     ('podium', 'passes', 'Passes tested: those that all but the failed algorithms completed.'),
-    ('podium', 'friedman', 'The Friedman statistic, corrected for ties.'),
-    ('podium', 'critical_difference', 'The least difference in mean rank that is significant.'),
+    ('time_podium', null, 'As podium, by the seconds of a pass.'),
+    ('time_podium', 'passes', 'Passes tested.'),
 
     ('coverage', null, 'One row per study, metric, dataset and algorithm, tried or not.'),
     ('coverage', 'state', 'complete, partly failed, failed or not tried.'),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Mapping
 from functools import cache
 
@@ -15,8 +16,8 @@ from metakb.store.reader import Parameters, Reader
 Describe = Callable[[str, str | None, str], tuple[str, Mapping[str, float | None]]]
 """From a path, a target and a list's name to the file's fingerprint and characteristics."""
 
-# MULTI is how a PIVOT arrives.
-_READING = ("SELECT", "EXPLAIN", "MULTI")
+# The store is attached read-only, but these statements would write to other files.
+_WRITES_FILES = re.compile(r"\b(attach|copy|export)\b", re.IGNORECASE)
 
 
 def run(db: Reader, query: str, parameters: Parameters, describe: Describe) -> pa.Table:
@@ -55,10 +56,10 @@ def _last_result(db: Reader, query: str, parameters: Parameters) -> pa.Table:
     if not statements:
         raise UserError('There is no query. Give one, as in: metakb sql "from leaderboard"')
     for statement in statements:
-        if statement.type.name not in _READING:
+        if not _only_reads(statement.type.name, statement.query):
             raise UserError(
-                "`metakb sql` only reads, so it takes no statement of the kind "
-                f"{statement.type.name}. To add a table or view of your own, open the store in a "
+                "`metakb sql` only reads, so it takes nothing but queries. "
+                "To add a table or view of your own, open the store in a "
                 "DuckDB client; to save a result, use --format csv."
             )
     for statement in statements:
@@ -68,3 +69,8 @@ def _last_result(db: Reader, query: str, parameters: Parameters) -> pa.Table:
         else:
             table = db.arrow(statement.query, parameters)
     return table
+
+
+def _only_reads(kind: str, text: str) -> bool:
+    # A PIVOT arrives as MULTI. Both it and EXPLAIN ANALYZE can wrap any other statement.
+    return kind == "SELECT" or (kind in ("MULTI", "EXPLAIN") and not _WRITES_FILES.search(text))

@@ -45,15 +45,11 @@ create or replace macro _passes(is_by_time, given_algorithms) as table
         (result.seed, result.pass) as block,
         case when is_by_time or metric.lower_is_better then 1 else -1 end as direction,
         case
-            when
-                result.status = 'ok'
-                then
-                    case
-                        when is_by_time and metric.kind <> 'time' then result.seconds else
-                            result.value
-                    end
-        end as value,
-        _rounded(direction * value) as cost
+            when result.status <> 'ok' then null
+            when is_by_time and metric.kind <> 'time' then result.seconds
+            else result.value
+        end as observed,
+        _rounded(direction * observed) as cost
     from result
     inner join entrants using (study, metric, dataset, algorithm)
     inner join metric using (study, metric);
@@ -100,11 +96,9 @@ create or replace macro _podium(tested_table) as table
             direction,
             count(*) filter (where is_tested) as tested,
             max(block_number) as last_block,
-            coalesce(avg(value) filter (where is_tested), avg(value)) as mean,
-            case
-                when tested > 0 then stddev_samp(value) filter (where is_tested) else
-                    stddev_samp(value)
-            end as spread,
+            coalesce(avg(observed) filter (where is_tested), avg(observed)) as mean,
+            coalesce(stddev_samp(observed) filter (where is_tested), stddev_samp(observed))
+                as spread,
             sum((first_rank + last_rank) / 2) filter (where is_tested) as rank_sum,
             -- Each of t tied rows adds t^2 - 1, so that a tie group adds t^3 - t.
             sum(pow(last_rank - first_rank + 1, 2) - 1) filter (where is_tested) as ties
@@ -181,6 +175,26 @@ create or replace macro _podium(tested_table) as table
         standing
     from lined_up;
 
+create or replace macro _podiums(is_by_time) as table
+    with passes as (select * from _passes(is_by_time, null)),
+
+    entries as (select * from _tested('passes'))
+
+    select
+        study,
+        metric,
+        dataset,
+        algorithm,
+        place,
+        mean,
+        spread,
+        mean_rank,
+        failed,
+        blocks as passes,
+        friedman,
+        critical_difference
+    from _podium('entries');
+
 create or replace macro _datasets_as_blocks(subject_table) as table
     select
         study,
@@ -191,8 +205,8 @@ create or replace macro _datasets_as_blocks(subject_table) as table
         false as failed,
         summary.dataset as block,
         case when subject.by_time or subject.lower_is_better then 1 else -1 end as direction,
-        case when subject.by_time then summary.seconds else summary.score end as value,
-        case when value is null then null else _cost(direction * value, summary.failed) end as cost
+        case when subject.by_time then summary.seconds else summary.score end as observed,
+        case when observed is null then null else _cost(direction * observed, summary.failed) end as cost
     from result_summary as summary
     inner join query_table(subject_table) as subject using (study, metric)
     where list_contains(subject.algorithms, summary.algorithm);
@@ -236,7 +250,7 @@ create or replace macro compare_blocks(
     select
         entries.block_number as block,
         entries.algorithm,
-        entries.value,
+        entries.observed as value,
         entries.is_tested as tested
     from _contest(name, study, metric, objective, algorithms) as entries
     order by entries.block_number, entries.algorithm;

@@ -26,24 +26,11 @@ from result_summary
 window on_dataset as (partition by study, metric, dataset);
 
 create or replace view podium as
-with passes as (select * from _passes(false, null)),
+select * from _podiums(false);
 
-entries as (select * from _tested('passes'))
-
-select
-    study,
-    metric,
-    dataset,
-    algorithm,
-    place,
-    mean,
-    spread,
-    mean_rank,
-    failed,
-    blocks as passes,
-    friedman,
-    critical_difference
-from _podium('entries');
+create or replace view time_podium as
+select * from _podiums(true)
+where mean is not null or failed;
 
 create or replace view coverage as
 with measured as (

@@ -26,12 +26,12 @@ with_timeouts as (
         metric.lower_is_better,
         metric.kind,
         runs.failed_passes > runs.passes as failed,
-        coalesce(study.time_limit, runs.longest_value) as time_limit,
+        coalesce(study.time_limit, runs.longest_value) as charge,
         case
-            when metric.kind <> 'time' or runs.timeouts = 0 or time_limit is null
+            when metric.kind <> 'time' or runs.timeouts = 0 or charge is null
                 then runs.mean_score
             else
-                (coalesce(runs.mean_score, 0) * runs.passes + time_limit * runs.timeouts)
+                (coalesce(runs.mean_score, 0) * runs.passes + charge * runs.timeouts)
                 / (runs.passes + runs.timeouts)
         end as own_score
     from runs

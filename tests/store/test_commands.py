@@ -69,8 +69,8 @@ def test_sql_changes_nothing(run, store):
     for query in [
         "delete from result",
         f"select 1; copy study to '{store.path}'",
-        f"copy (pivot study on study) to '{store.path}'",
-        f"explain analyze copy study to '{store.path}'",
+        "copy (pivot study on study) to 'out.csv'",
+        "explain analyze copy study to 'out.csv'",
         "selec 1",
     ]:
         result = run("sql", query)

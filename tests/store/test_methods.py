@@ -152,15 +152,16 @@ def test_ties_share_a_rank_and_vanishing_weights_fall_to_the_nearest(db):
         ]
 
 
-def test_a_time_out_counts_at_its_limit(db):
+@pytest.mark.parametrize(("limit", "charge"), [(5000, 5000), (None, 50000)])
+def test_a_time_out_counts_at_its_limit(db, limit, charge):
     rows = [
         {"dataset": "d", "algorithm": "quick", "value": 2.0, "status": "ok"},
         {"dataset": "d", "algorithm": "slow", "value": 50000.0, "status": "timeout"},
         {"dataset": "d", "algorithm": "broken", "value": 0.1, "status": "crashed"},
     ]
-    db.add_results(Study("s", time_limit=5000), rows, [Metric("runtime", True, "time")])
+    db.add_results(Study("s", time_limit=limit), rows, [Metric("runtime", True, "time")])
     ranking = db.call("suggest", None, method="global")
-    assert scores(ranking) == approx({"quick": 2, "slow": 5000, "broken": 5000})
+    assert scores(ranking) == approx({"quick": 2, "slow": charge, "broken": charge})
     with pytest.raises(UserError, match=r"srr needs a rate.*Use auto, ar"):
         db.call("suggest", "d", method="srr")
 

@@ -43,8 +43,9 @@ def files(store):
 
 
 def test_a_kill_leaves_the_state_before_or_after(store, start):
-    moments, stored, interrupted = random.Random(0), set(), 0
-    for kill in range(int(os.environ.get("METAKB_KILLS", 4))):
+    kills = int(os.environ.get("METAKB_KILLS", 4))
+    moments, stored, interrupted = random.Random(kills), set(), 0
+    for kill in range(kills):
         writer = start("write", store, kill, 1000)
         assert writer.stdout.readline() == "ready\n"
         done = [writer.stdout.readline().strip()]

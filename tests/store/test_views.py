@@ -15,6 +15,7 @@ GRAINS = {
         ["average_rank", "srr", "arr", "leaderboard", "pareto"], "study, metric, algorithm"
     ),
     **dict.fromkeys(["srr_pair", "arr_pair", "head_to_head"], "study, metric, algorithm, rival"),
+    "time_podium": CELL,
     "failure": "study, dataset, algorithm, seed, pass",
     "characteristic_wide": "study, dataset",
     "nearest_dataset": "study, dataset, rank",
@@ -118,3 +119,14 @@ def test_the_podium_tests_the_passes_that_all_but_the_failed_completed(db):
     assert podium[0]["friedman"] == approx(expected)
     assert sum(row["tested"] for row in db.call("compare_blocks", "d")) == 33
     assert scores(db.call("compare", "d", algorithms=["a", "b"]), "place") == {"a": 1, "b": 1}
+
+
+def test_the_time_podium_goes_by_seconds(db):
+    rows = [
+        {"dataset": "d", "algorithm": name, "pass": i, "value": error, "seconds": seconds}
+        for i in range(10)
+        for name, error, seconds in [("slow", 0.1, 9.0), ("quick", 0.3, 1.0)]
+    ]
+    db.add_results(Study("s"), rows, [ERROR])
+    assert scores(db.rows("from podium"), "place") == {"slow": 1, "quick": 2}
+    assert scores(db.rows("from time_podium"), "place") == {"quick": 1, "slow": 2}
