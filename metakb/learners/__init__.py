@@ -14,4 +14,6 @@ def __getattr__(name: str) -> Any:
     # On first use, so that reading `catalogue` does not load scikit-learn.
     if not (name[0].isupper() or name == "__all__"):
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module("metakb.learners.standard"), name)
+    standard = import_module("metakb.learners.standard")
+    globals().update({public: getattr(standard, public) for public in standard.__all__})
+    return getattr(standard, name)
