@@ -6,16 +6,18 @@ from typing import TYPE_CHECKING, Any
 from metakb.errors import UserError
 
 if TYPE_CHECKING:
+    from metakb.advice.race_classifier import RaceClassifier
     from metakb.api.characterising import characterise
     from metakb.api.knowledge_base import KnowledgeBase
     from metakb.dataset import Dataset
 
-__all__ = ["Dataset", "KnowledgeBase", "UserError", "characterise"]
+__all__ = ["Dataset", "KnowledgeBase", "RaceClassifier", "UserError", "characterise"]
 
 # Imported on first use, so that `metakb --help` loads no numeric library.
 _HOMES = {
     "Dataset": "metakb.dataset",
     "KnowledgeBase": "metakb.api.knowledge_base",
+    "RaceClassifier": "metakb.advice.race_classifier",
     "characterise": "metakb.api.characterising",
 }
 

@@ -1,7 +1,9 @@
 """`KnowledgeBase`: a method for each command."""
 
+from metakb.api.advising import Advising
 from metakb.api.base import Base
 from metakb.api.characterising import Characterising
+from metakb.api.choosing import Choosing
 from metakb.api.comparing import Comparing
 from metakb.api.loading import Loading
 from metakb.api.managing import Managing
@@ -10,6 +12,8 @@ from metakb.api.sharing import Sharing
 
 
 class KnowledgeBase(
+    Advising,
+    Choosing,
     Characterising,
     Loading,
     Managing,

@@ -72,7 +72,7 @@ class Measuring(Base):
         _check_numbers(passes, seed, timeout)
         chosen = resolve_algorithms(algorithms)
         reading = {"target": target, "nominal": nominal, "ignore": ignore, "options": options}
-        files = _read(datasets, name, reading)
+        files = read_datasets(datasets, name, reading)
         given = {"family": family, "source": source, "licence": licence, "synthetic": synthetic}
 
         def facts(dataset: Dataset) -> dict[str, Any]:
@@ -124,7 +124,7 @@ def _check_numbers(passes: int | None, seed: int | None, timeout: float) -> None
         raise UserError(f"timeout must be a positive number of seconds, or inf, not {timeout}.")
 
 
-def _read(given: Any, name: str | None, reading: dict[str, Any]) -> dict[Dataset, str | None]:
+def read_datasets(given: Any, name: str | None, reading: dict[str, Any]) -> dict[Dataset, str | None]:
     """Every dataset with the name of its file. All are read first, so a bad one costs no time."""
     from metakb.api.reading import as_dataset
     from metakb.benchmark.running import check_measurable

@@ -12,6 +12,10 @@ from metakb.errors import UserError
 
 # Command -> "module:function" in this package, in the order of the help. Imported when asked for.
 COMMANDS: dict[str, str] = {
+    "suggest": "suggest:suggest",
+    "race": "race:race",
+    "next": "next:next_",
+    "evaluate": "evaluate:evaluate",
     "load": "load:load",
     "characterise": "characterise:characterise",
     "sql": "managing:sql",

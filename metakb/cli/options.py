@@ -34,3 +34,15 @@ family_option = click.option(
     metavar="NAME",
     help="Groups copies and variants of one problem, which never vouch for each other.",
 )
+k_option = click.option(
+    "-k", type=int, metavar="N", default=3, show_default=True, help="How many neighbours."
+)
+list_option = click.option(
+    "--list", "list_name", metavar="NAME", help="The characteristics to compare datasets by."
+)
+distance_option = click.option(
+    "--distance", type=click.Choice(["kalousis", "bhatt"]), help="Squared or absolute differences."
+)
+jobs_option = click.option(
+    "--jobs", type=int, metavar="N", help="Worker processes.  [default: one a core]"
+)

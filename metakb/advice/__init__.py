@@ -1,0 +1,1 @@
+"""Meta-learners, their evaluation, active selection and racing."""

@@ -1,0 +1,155 @@
+"""The thesis's meta-learners that turn ranking into classification or regression."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from itertools import combinations
+from typing import Any, Self
+
+import numpy as np
+
+from metakb.advice.experience import Experience, Floats
+from metakb.advice.forecast import near_best
+from metakb.advice.ranker import Verdict, best_first, comparable
+from metakb.store.distances import na_distance, scale
+
+_LOSES, _TIES, _WINS = range(3)
+
+
+@dataclass(kw_only=True)
+class _MetaLearner:
+    """Poses problems with one label per stored dataset, and solves each for a new table.
+
+    `model` is any scikit-learn estimator, given scaled characteristics with -1 for NA. Without
+    one, the `k` nearest labelled datasets answer, and the nearest of them breaks a tied vote.
+    """
+
+    model: Any = None
+    k: int = 3
+    power: int = 2
+    _experience: Experience = field(init=False, repr=False)
+
+    def fit(self, experience: Experience) -> Self:
+        self._experience = experience.take(experience.measured & experience.described)
+        return self
+
+    def _solve(self, labels: Floats, values: Floats, classes: int = 0) -> Floats:
+        """Shaped (tables, problems, classes): class shares, or with no classes the one estimate.
+
+        `labels` has a column per problem, with NaN where a dataset takes no part.
+        """
+        if self.model is None:
+            return np.array([self._vote(labels, row, classes) for row in values])
+        stored = self._experience.values
+        inputs = np.nan_to_num(scale(stored), nan=-1)
+        # Scaled one at a time, so that no table's answer depends on the others asked about.
+        queries = np.nan_to_num([scale(np.vstack([row, stored]))[0] for row in values], nan=-1)
+        answers = [self._ask_model(inputs, column, queries, classes) for column in labels.T]
+        return np.stack(answers, axis=1)
+
+    def _vote(self, labels: Floats, values: Floats, classes: int) -> Floats:
+        scaled = scale(np.vstack([values, self._experience.values]))
+        labels = labels[best_first(na_distance(scaled[0], scaled[1:], self.power))]
+        nearness = np.cumsum(~np.isnan(labels), axis=0)
+        voters, problems = np.nonzero(~np.isnan(labels) & (nearness <= self.k))
+        cast = labels[voters, problems]
+        totals = np.zeros((labels.shape[1], max(classes, 1)))
+        if classes:
+            say = 1 + 1e-6 * 0.5 ** nearness[voters, problems]
+            np.add.at(totals, (problems, cast.astype(int)), say)
+            counts = totals.sum(axis=1)
+        else:
+            np.add.at(totals, (problems, 0), cast)
+            counts = np.bincount(problems, minlength=len(totals)).astype(float)
+        return np.asarray(totals / np.where(counts > 0, counts, np.nan)[:, None])
+
+    def _ask_model(self, inputs: Floats, labels: Floats, queries: Floats, classes: int) -> Floats:
+        from sklearn.base import clone
+
+        known = ~np.isnan(labels)
+        if not known.any():
+            return np.full((len(queries), max(classes, 1)), np.nan)
+        if not classes:
+            return np.reshape(
+                clone(self.model).fit(inputs[known], labels[known]).predict(queries), (-1, 1)
+            )
+        wanted, indicators = labels[known].astype(int), np.eye(classes)
+        if np.ptp(wanted) == 0:
+            return np.tile(indicators[wanted[0]], (len(queries), 1))
+        model = clone(self.model).fit(inputs[known], wanted)
+        if hasattr(model, "predict_proba"):
+            return np.asarray(model.predict_proba(queries) @ indicators[model.classes_])
+        return np.asarray(indicators[model.predict(queries)])
+
+    def _standing(self) -> Floats:
+        """Podium places where a dataset has them, else its losses, with failures last."""
+        known = self._experience
+        loss = np.where(known.failed, np.inf, known.loss.round(10))
+        return np.where(np.isnan(known.places).all(axis=1, keepdims=True), loss, known.places)
+
+
+class Applicability(_MetaLearner):
+    """Is each algorithm applicable: in first podium place, or without passes near the best?"""
+
+    def rank(self, values: Floats) -> list[Verdict]:
+        known = self._experience
+        limit = near_best(np.nanmin(known.loss, axis=1, keepdims=True), known.subject.kind)
+        has_podium = ~np.isnan(known.places).all(axis=1, keepdims=True)
+        applicable = self._standing() <= np.where(has_podium, 1, limit)
+        labels = np.where(np.isnan(known.loss), np.nan, applicable)
+        verdicts = []
+        for chance in self._solve(labels, values, classes=2)[:, :, 1]:
+            chosen = chance > 0.5
+            if not chosen.any():
+                chosen[best_first(-chance)[0]] = True
+            verdicts.append(Verdict(-chance, {"score": chance.round(4), "applicable": chosen}))
+        return verdicts
+
+
+class Pairwise(_MetaLearner):
+    """Which of each pair wins? Answers may cycle, so the order counts wins, ties as half."""
+
+    def rank(self, values: Floats) -> list[Verdict]:
+        names, standing = np.array(self._experience.algorithms), self._standing()
+        if len(names) == 1:
+            return [Verdict(np.zeros(1), {"score": [0.0], "beats": [[]]})] * len(values)
+        first, second = np.array(list(combinations(range(len(names)), 2))).T
+        a, b = standing[:, first], standing[:, second]
+        labels = np.select([a < b, a == b, a > b], [_WINS, _TIES, _LOSES], np.nan)
+        verdicts = []
+        for shares in self._solve(labels, values, classes=3):
+            points = np.full((len(names), len(names)), np.nan)
+            points[first, second] = np.where(np.isnan(shares[:, 0]), np.nan, shares.argmax(1) / 2)
+            points[second, first] = 1 - points[first, second]
+            wins = np.where(np.isnan(points).all(axis=1), np.nan, np.nansum(points, axis=1))
+            beats = [names[row == 1].tolist() for row in points]
+            verdicts.append(Verdict(-wins, {"score": wins, "beats": beats}))
+        return verdicts
+
+
+class BestAlgorithm(_MetaLearner):
+    """Which one algorithm is best? The others follow by their share of the vote."""
+
+    def rank(self, values: Floats) -> list[Verdict]:
+        known = self._experience
+        best = comparable(np.where(known.failed, np.nan, known.loss)).argmin(axis=1, keepdims=True)
+        shares = self._solve(best.astype(float), values, classes=len(known.algorithms))
+        return [Verdict(-votes, {"score": votes.round(4)}) for votes in shares[:, 0]]
+
+
+@dataclass(kw_only=True)
+class Regression(_MetaLearner):
+    """One model per algorithm estimates its loss, or with `by_time` its seconds."""
+
+    by_time: bool = False
+
+    def rank(self, values: Floats) -> list[Verdict]:
+        known, subject = self._experience, self._experience.subject
+        estimates = self._solve(known.seconds if self.by_time else known.loss, values)[:, :, 0]
+        if self.by_time:
+            return [Verdict(e, {"score": e, "expected_seconds": e}) for e in estimates.clip(min=0)]
+        if subject.kind == "rate":
+            estimates = estimates.clip(0, 1)
+        return [
+            Verdict(e, dict.fromkeys(("score", "expected"), subject.score(e))) for e in estimates
+        ]

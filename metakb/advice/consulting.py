@@ -1,0 +1,145 @@
+"""Puts a question to the meta-learners that run in Python."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from metakb.advice import methods
+from metakb.advice.auto import MOST_DATASETS, Auto, judge
+from metakb.advice.experience import Experience, Floats, fold_of, load
+from metakb.advice.forecast import SHORTEST_SECONDS, Forecast
+from metakb.advice.machine import slowdown
+from metakb.advice.question import Query, Question
+from metakb.advice.ranker import Verdict, best_first, ranks
+from metakb.advice.subject import PROBES, Subject
+from metakb.advice.suggestion import Row
+from metakb.errors import UserError, unknown_name
+from metakb.store.reader import Reader
+
+_SIZES = {"log_rows": "rows", "log_width": "encoded inputs", "log_classes": "classes"}
+
+
+@dataclass(frozen=True)
+class Answer:
+    rows: list[Row]
+    relied_on: dict[str, list[str]] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+
+def consult(
+    db: Reader, subject: Subject, query: Query, question: Question, list_name: str
+) -> Answer:
+    known = experience_for(db, subject, query, list_name, method=question.method)
+    if not known.described.any():
+        raise UserError(
+            f"No other dataset in study {subject.study!r} has both results and characteristics. "
+            "Add some with `metakb characterise --save --study`, or use --method global."
+        )
+    for name in question.algorithms or ():
+        if name not in known.algorithms:
+            raise unknown_name("algorithm", name, known.algorithms, f"study {subject.study!r}")
+    names = sorted(set(question.algorithms or known.algorithms))
+    values = known.vector(query.values(list_name))
+    needs_times = question.by_time or question.tradeoff or question.max_seconds
+    if needs_times and np.isnan(known.seconds).all():
+        raise UserError(f"Study {subject.study!r} has no times, so it ranks by score only.")
+    if question.method != "auto":
+        ranker = methods.make_ranker(
+            question.method,
+            k=question.k,
+            distance=question.distance or list_name,
+            model=question.model,
+            by_time=question.by_time,
+        )
+        return Answer(_rows(names, ranker.fit(known.only(names)).rank(values[None])[0]))
+
+    auto = Auto().fit(known)
+    forecast = on_this_machine(auto.forecast(values[None])[0], subject)
+    # An algorithm over the time cap must not count as a rival for the chances and the shortlist.
+    slow = forecast.seconds > (question.max_seconds or np.inf)
+    quick = [name for name in names if not slow[known.algorithms.index(name)]]
+    kept = forecast.only([known.algorithms.index(name) for name in quick or names])
+    notes = _outside_experience(auto, known, values)
+    if quick and quick != names:
+        notes.append(left_out(sorted(set(names) - set(quick))))
+    verdict = judge(kept, subject, _cost(kept, subject, question))
+    return Answer(_rows(quick or names, verdict), auto.relied_on(), notes)
+
+
+def left_out(names: list[str]) -> str:
+    return f"Left out, as expected to take too long: {', '.join(names)}."
+
+
+def experience_for(
+    db: Reader, subject: Subject, query: Query, list_name: str | None, method: str = "auto"
+) -> Experience:
+    """What a method may learn from: never the table's own family."""
+    most = MOST_DATASETS if method == "auto" else None
+    known = load(db, subject, list_name, most=most, places=method in methods.ON_PODIUM)
+    if query.family is None:
+        return known
+    if method == "auto" and query.stored is not None:
+        # The whole fold, as for the stored rankings, so that an option does not shift the rest.
+        others = known.folds != fold_of(query.family)
+        if others.any():
+            return known.take(others)
+    return known.take(known.families != query.family)
+
+
+def on_this_machine(forecast: Forecast, subject: Subject) -> Forecast:
+    return forecast.slowed(slowdown()) if subject.from_starter else forecast
+
+
+def _cost(forecast: Forecast, subject: Subject, question: Question) -> Floats:
+    if question.by_time:
+        return forecast.seconds
+    if question.tradeoff is None:
+        return forecast.gap
+    if subject.kind != "rate":
+        raise UserError(
+            f"A time trade-off needs a rate, such as error; {subject.metric} is not one."
+        )
+    seconds = np.maximum(forecast.seconds, SHORTEST_SECONDS)
+    handicap = 1 + np.log10(seconds / np.fmin.reduce(seconds)) / question.tradeoff
+    return np.asarray(1 - (1 - forecast.loss) / handicap)
+
+
+def _rows(algorithms: list[str], verdict: Verdict) -> list[Row]:
+    columns = {
+        "rank": ranks(verdict.cost),
+        "algorithm": algorithms,
+        "has_evidence": ~np.isnan(verdict.cost),
+        **verdict.columns,
+    }
+    return [
+        {name: _plain(cells[position]) for name, cells in columns.items()}
+        for position in best_first(verdict.cost)
+    ]
+
+
+def _plain(cell: Any) -> Any:
+    cell = cell.item() if isinstance(cell, np.generic) else cell
+    return None if isinstance(cell, float) and np.isnan(cell) else cell
+
+
+def _outside_experience(auto: Auto, known: Experience, values: Floats) -> list[str]:
+    reasons = []
+    for name, noun in _SIZES.items() if known.list_name == PROBES else ():
+        column = known.names.index(name)
+        own, stored = 10 ** values[column], 10 ** known.values[known.described, column]
+        if not stored.min() / 1.25 <= own <= stored.max() * 1.25:
+            reasons.append(
+                f"it has {own:,.0f} {noun}, and the stored datasets "
+                f"{stored.min():,.0f} to {stored.max():,.0f}"
+            )
+    if not reasons and auto.is_unfamiliar(values):
+        reasons.append("no stored dataset resembles it")
+    if not reasons:
+        return []
+    return [
+        f"This table lies outside the study's experience: {'; '.join(reasons)}. Trust the "
+        "figures less, or measure with `metakb race`."
+    ]

@@ -1,0 +1,135 @@
+"""`auto`'s regressions, from a table's characteristics to its level, gaps and times."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from metakb.advice.blend import Blend
+from metakb.advice.experience import Experience, Floats
+from metakb.advice.features import Probes, Quantiles
+from metakb.advice.forecast import unstretch
+from metakb.advice.regression import Kernel, Regression
+
+# A blend of noisy probes overstates the differences between algorithms.
+_BLEND_WEIGHT = 0.8
+_TREES = 100
+
+
+class Targets(NamedTuple):
+    """A row per dataset: the best loss, each algorithm's gap to it, and its log seconds."""
+
+    level: Floats
+    gaps: Floats
+    times: Floats
+
+
+@dataclass(frozen=True)
+class Scale:
+    """Between losses and targets. A gap is a root, which keeps the attention on the contenders.
+
+    The `offset` under the root stops it from magnifying near-ties.
+    """
+
+    kind: str
+    offset: float
+
+    def gaps(self, stretched: Floats) -> Floats:
+        return np.sqrt(stretched - stretched.min(axis=1, keepdims=True) + self.offset)
+
+    def losses(self, level: Floats, gaps: Floats) -> Floats:
+        return unstretch(level + np.maximum(gaps, 0) ** 2 - self.offset, self.kind)
+
+
+class Model:
+    """Fitted on the datasets of `known`. `residuals` are what it misses when they are held out."""
+
+    residuals: Targets
+
+    def predict(self, values: Floats) -> Targets:
+        raise NotImplementedError
+
+    def noise_traits(self, values: Floats, predicted: Targets) -> Floats:
+        """Tables that are alike in these are about equally hard to forecast."""
+        return np.column_stack([predicted.level, predicted.gaps.mean(axis=1)])
+
+    def is_unfamiliar(self, values: Floats) -> bool:
+        raise NotImplementedError
+
+    def relied_on(self) -> dict[str, list[str]]:
+        return {}
+
+
+class ProbeModel(Model):
+    """Starts from what the probes say by themselves, and learns to correct it."""
+
+    def __init__(self, known: Experience, targets: Targets, scale: Scale) -> None:
+        self._features, self._scale = Probes(known.names), scale
+        self._algorithms = known.algorithms
+        profiles = self._features.profile(known.values)
+        self._blend = Blend(self._features.names, profiles, known.algorithms, targets.gaps**2)
+        self._kernel = Kernel(self._features(known.values))
+        # Nearly linear, so that times carry on to tables larger than any stored one.
+        by_size = Kernel(self._features.sizes(known.values), linear=30)
+        level, gaps = self._start(known.values)
+        self._level = Regression(self._kernel, targets.level - level, known.families)
+        self._gaps = Regression(self._kernel, targets.gaps - gaps, known.families)
+        self._times = Regression(by_size, targets.times, known.families)
+        self.residuals = Targets(self._level.residuals, self._gaps.residuals, self._times.residuals)
+
+    def predict(self, values: Floats) -> Targets:
+        features = self._features(values)
+        level, gaps = self._start(values)
+        return Targets(
+            level + self._level.predict(features),
+            gaps + self._gaps.predict(features),
+            self._times.predict(self._features.sizes(values)),
+        )
+
+    def noise_traits(self, values: Floats, predicted: Targets) -> Floats:
+        log_rows = self._features.sizes(values)[:, 0]
+        return np.column_stack([super().noise_traits(values, predicted), log_rows])
+
+    def is_unfamiliar(self, values: Floats) -> bool:
+        return self._kernel.is_isolated(self._features(values))
+
+    def relied_on(self) -> dict[str, list[str]]:
+        probes = self._features.names
+        return {
+            name: [probes[probe] for probe in np.argsort(-weights)[:3] if weights[probe] > 0.1]
+            for name, weights in zip(self._algorithms, self._blend.weights.T, strict=True)
+        }
+
+    def _start(self, values: Floats) -> tuple[Floats, Floats]:
+        level = self._features.level(values)[:, None] * (self._scale.kind == "rate")
+        return level, _BLEND_WEIGHT * self._scale.gaps(self._blend(self._features.profile(values)))
+
+
+class GeneralModel(Model):
+    """For any other list: kernel regression, for the gaps averaged with extra trees.
+
+    Such lists hold many values that say nothing, which trees ignore and a kernel cannot.
+    """
+
+    def __init__(self, known: Experience, targets: Targets) -> None:
+        from sklearn.ensemble import ExtraTreesRegressor
+
+        self._features = Quantiles(known.values)
+        features = self._features(known.values)
+        self._kernel = Kernel(features)
+        self._regressions = [Regression(self._kernel, part, known.families) for part in targets]
+        self.residuals = Targets(*(regression.residuals for regression in self._regressions))
+        self._trees = ExtraTreesRegressor(
+            _TREES, min_samples_leaf=2, max_features=0.33, random_state=0
+        )
+        self._trees.fit(features, targets.gaps if targets.gaps.shape[1] > 1 else targets.gaps[:, 0])
+
+    def predict(self, values: Floats) -> Targets:
+        features = self._features(values)
+        level, gaps, times = (regression.predict(features) for regression in self._regressions)
+        return Targets(level, (gaps + self._trees.predict(features).reshape(gaps.shape)) / 2, times)
+
+    def is_unfamiliar(self, values: Floats) -> bool:
+        return self._kernel.is_isolated(self._features(values))

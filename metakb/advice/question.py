@@ -1,0 +1,133 @@
+"""A request for a suggestion, and the table that it is about."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from metakb.advice import methods
+from metakb.advice.subject import Subject
+from metakb.errors import UserError, unknown_name
+from metakb.store.reader import Reader
+
+if TYPE_CHECKING:
+    from metakb.dataset import Dataset
+
+Values = dict[str, float | None]
+
+_TAKEN_BY = {
+    "bandwidth": ("nwe",),
+    "tradeoff": ("auto", "arr"),
+    "model": methods.CLASSICAL,
+    "by_time": ("auto", "ar", "nwe", "global", "global_rank", "regression"),
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Question:
+    """How to rank. `KnowledgeBase.suggest` explains each setting."""
+
+    method: str = "auto"
+    k: int = 3
+    algorithms: Sequence[str] | None = None
+    list_name: str | None = None
+    distance: str | None = None
+    bandwidth: float | None = None
+    tradeoff: float | None = None
+    by_time: bool = False
+    max_seconds: float | None = None
+    model: Any = None
+
+    def __post_init__(self) -> None:
+        for setting, takers in _TAKEN_BY.items():
+            given = getattr(self, setting)
+            if given is not None and given is not False and self.method not in takers:
+                raise UserError(
+                    f"The method {self.method} does not take {setting.replace('by_', 'ranking by ')}. "
+                    f"Use --method {' or '.join(takers)}."
+                )
+        for setting in ("k", "tradeoff", "max_seconds"):
+            if (given := getattr(self, setting)) is not None and not given > 0:
+                raise UserError(f"{setting} must be above 0, not {given}.")
+        if self.distance not in (None, "kalousis", "bhatt"):
+            raise unknown_name("distance", str(self.distance), ["kalousis", "bhatt"])
+        if self.algorithms is not None and not self.algorithms:
+            raise UserError("Name at least one algorithm, as in: lda,knn")
+
+
+class Query:
+    """The table asked about: known to the study by name, given by its content, or both."""
+
+    def __init__(
+        self,
+        db: Reader,
+        subject: Subject,
+        *,
+        stored: str | None,
+        content: Dataset | None = None,
+        family: str | None = None,
+    ) -> None:
+        self._db, self._key = db, [subject.study, stored]
+        self.stored, self.content, self.given_family = stored, content, family
+        self.name = str(content.name if stored is None and content is not None else stored)
+        self._values: dict[str, Values] = {}
+
+    @classmethod
+    def of(cls, db: Reader, subject: Subject, content: Dataset, family: str | None = None) -> Query:
+        """A table, recognised by its content if the study holds it."""
+        stored = db.dataset_name(subject.study, content.fingerprint)
+        return cls(db, subject, stored=stored, content=content, family=family)
+
+    @cached_property
+    def family(self) -> str | None:
+        """The family whose results must not inform the answer."""
+        own: str | None = self._db.value(
+            "select coalesce(family, dataset) from dataset where study = ? and dataset = ?",
+            self._key,
+        )
+        return self.given_family or own
+
+    @cached_property
+    def stored_lists(self) -> set[str]:
+        query = "select list from characteristic_vector where study = ? and dataset = ?"
+        return set(self._db.column(query, self._key))
+
+    @property
+    def lists(self) -> set[str]:
+        """The lists that are stored or can be computed."""
+        if self.content is None:
+            return self.stored_lists
+        from metakb.characteristics import list_names
+
+        return self.stored_lists.union(list_names())
+
+    def values(self, list_name: str) -> Values:
+        if list_name not in self.lists:
+            raise UserError(
+                f"{self.name!r} has no characteristics of the list {list_name!r}. Add them with "
+                "`metakb characterise --save --study` or `metakb load`, or use --method global."
+            )
+        if list_name not in self._values:
+            if list_name in self.stored_lists or self.content is None:
+                rows = self._db.rows(
+                    "select name, value from characteristic "
+                    "where study = ? and dataset = ? and list = ?",
+                    [*self._key, list_name],
+                )
+                self._values[list_name] = {row["name"]: row["value"] for row in rows}
+            else:
+                from metakb.characteristics import compute
+
+                self._values[list_name] = compute(self.content, list_name)
+        return self._values[list_name]
+
+    def arguments(self, list_name: str) -> dict[str, Any]:
+        """What the SQL macros need to know about this table."""
+        own = None if list_name in self.stored_lists else self.values(list_name)
+        return {
+            "list": list_name,
+            "characteristics": own,
+            "family": self.family if own else self.given_family,
+        }

@@ -1,0 +1,99 @@
+"""A race as a scikit-learn classifier."""
+
+from __future__ import annotations
+
+import os
+from time import monotonic
+from typing import Any, Self
+
+import cloudpickle
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+from sklearn.utils.metaestimators import available_if
+
+from metakb.advice.racing import PROTOCOL, Runner, check_race, prior
+from metakb.benchmark.algorithms import AlgorithmSpec, resolve_algorithms
+from metakb.benchmark.pools import open_pool
+from metakb.dataset import Dataset
+from metakb.learners.base import TableClassifier
+from metakb.store.database import Store
+
+
+def _winner_gives_probabilities(race: RaceClassifier) -> bool:
+    return not hasattr(race, "estimator_") or hasattr(race.estimator_, "predict_proba")
+
+
+class RaceClassifier(TableClassifier):
+    """Races `algorithms` for `budget` seconds, then fits the winner on all rows.
+
+    The store at `db` supplies the expectations and is not changed. After `fit`, `winner_` names
+    the winner, `estimator_` is its fitted model and `race_` holds the standings. What finishes
+    within the budget depends on the machine, so two fits can differ.
+    """
+
+    def __init__(
+        self,
+        *,
+        budget: float = 60,
+        algorithms: AlgorithmSpec = None,
+        metric: str = "error",
+        jobs: int | None = None,
+        db: str | os.PathLike[str] | None = None,
+        random_state: int = 0,
+    ) -> None:
+        self.budget = budget
+        self.algorithms = algorithms
+        self.metric = metric
+        self.jobs = jobs
+        self.db = db
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: ArrayLike) -> Self:
+        started = monotonic()
+        check_race(self.budget, self.metric)
+        inputs = self._as_table(X, reset=True)
+        labels = self._read_labels(inputs, y)
+        target = "_".join(["class", *sorted(inputs.columns, key=len)[-1:]])
+        dataset = Dataset(inputs.assign(**{target: pd.Categorical(labels)}), target)
+        with open_pool(self.jobs) as pool:
+            algorithms = {one.name: one for one in resolve_algorithms(self.algorithms)}
+            with Store(self.db).read(lookup=True) as db:
+                forecast, _ = prior(
+                    db, dataset, list(algorithms), study=PROTOCOL, metric=self.metric
+                )
+            runner = Runner(
+                dataset,
+                list(algorithms.values()),
+                forecast,
+                metric=self.metric,
+                seed=self.random_state,
+            )
+            self.race_ = runner.run(pool, started, self.budget)
+        self.winner_ = self.race_.winner
+        self.estimator_ = cloudpickle.loads(algorithms[self.winner_].pickled).fit(inputs, labels)
+        return self
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        inputs = self._as_table(X, reset=False)
+        return np.asarray(self.classes_[self.estimator_.predict(inputs)])
+
+    @available_if(_winner_gives_probabilities)  # type: ignore[untyped-decorator]
+    def predict_proba(self, X: Any) -> NDArray[np.float64]:
+        """Absent if the winner, an SVM say, gives no probabilities."""
+        inputs = self._as_table(X, reset=False)
+        return np.asarray(self.estimator_.predict_proba(inputs))
+
+    def _as_table(self, X: Any, *, reset: bool) -> pd.DataFrame:
+        """Float and categorical columns, as a `Dataset` holds them, under the caller's names."""
+        numbers, nominal = self._read_inputs(X, reset=reset)
+        continuous = iter(np.where(np.isfinite(numbers), numbers, np.nan).T)
+        categories = (pd.Categorical(column.astype("str")) for _, column in nominal.items())
+        names = getattr(self, "feature_names_in_", [f"x{n}" for n in range(self.n_features_in_)])
+        kinds = self.nominal_ if self.nominal_.any() else [False] * len(names)
+        return pd.DataFrame(
+            {
+                n: next(categories) if is_nominal else next(continuous)
+                for n, is_nominal in zip(names, kinds, strict=True)
+            }
+        )

@@ -1,0 +1,45 @@
+"""Trusting the probes alone: each standard learner is taken to fare like its nearest probe."""
+
+from __future__ import annotations
+
+from typing import Self
+
+import numpy as np
+
+from metakb.advice.experience import Experience, Floats
+from metakb.advice.ranker import Verdict
+
+NEAREST_PROBE = {
+    "lda": "lda",
+    "naive_bayes": "bayes",
+    "knn": "knn",
+    "tree": "pruned_tree",
+    "svm": "kernel",
+    "nnet": "network",
+    "logistic": "logistic",
+    "random_forest": "forest",
+    "extra_trees": "extra_trees",
+    "gradient_boosting": "boosting",
+    "lightgbm": "boosting",
+    "xgboost": "boosting",
+}
+
+
+class ProbesAlone:
+    """A baseline that learns nothing. It ranks by soft error, which does better than error."""
+
+    def fit(self, experience: Experience) -> Self:
+        self._experience = experience
+        return self
+
+    def rank(self, values: Floats) -> list[Verdict]:
+        known = self._experience
+        verdicts = []
+        for row in values:
+            found = dict(zip(known.names, row, strict=True))
+            gaps = [
+                found.get(f"{NEAREST_PROBE.get(name)}.soft", np.nan) for name in known.algorithms
+            ]
+            error = found["best.soft"] + np.array(gaps)
+            verdicts.append(Verdict(error, {"score": error}))
+        return verdicts

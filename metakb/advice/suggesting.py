@@ -1,0 +1,241 @@
+"""Routes a question to SQL, the stored rankings or Python, and gathers the evidence."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import replace
+
+from metakb.advice import methods
+from metakb.advice.machine import slowdown
+from metakb.advice.question import Query, Question, Values
+from metakb.advice.recipe import recipe
+from metakb.advice.subject import PROBES, Subject
+from metakb.advice.suggestion import Row, Suggestion
+from metakb.errors import UserError, install_line
+from metakb.learners.catalogue import is_installed
+from metakb.store.reader import Reader
+
+_COLUMNS = (
+    "rank", "algorithm", "score", "expected", "low", "high", "chance_near_best",
+    "expected_seconds", "shortlist", "has_evidence", "measured", "measured_seconds", "failed",
+)  # fmt: skip
+_ONLY_IN_SQL = ("datasets", "dataset", "study", "metric", "method")
+
+
+def suggest(db: Reader, subject: Subject, query: Query, question: Question) -> Suggestion:
+    preferred = methods.preferred_list(question.method, question.distance)
+    given = PROBES if question.method == "probes" else question.list_name
+    list_name = subject.choose_list(given, preferred, among=query.lists)
+    notes = []
+    if question.method == "auto" and not _can_compare(db, subject, query, list_name):
+        notes.append(_why_global(subject, query))
+        question = replace(question, method="global", tradeoff=None)
+    if question.method in methods.GLOBAL:
+        list_name = None
+    elif list_name is None:
+        raise UserError(
+            f"The method {question.method} compares characteristics. {_how_to_add(subject, query)} "
+            "Meanwhile, use --method global."
+        )
+
+    relied_on: dict[str, list[str]] = {}
+    if question.method in methods.IN_SQL or list_name is None:
+        rows = _from_sql(db, subject, query, question, list_name)
+    elif stored := _stored(db, subject, query, question, list_name):
+        rows, relied_on = stored
+    else:
+        from metakb.advice.consulting import consult
+
+        answer = consult(db, subject, query, question, list_name)
+        rows, relied_on = answer.rows, answer.relied_on
+        notes += answer.notes
+    rows = _within_time(_beside_measured(db, subject, query, rows), question.max_seconds, notes)
+    if subject.protocol is not None:
+        notes += _not_installed(rows)
+    notes += [
+        f"No other dataset has a result for {row['algorithm']}, so it comes last."
+        for row in rows
+        if not row["has_evidence"] and question.method != "probes"
+    ]
+
+    neighbours = _neighbours(db, subject, query, question, list_name) if list_name else []
+    probes = query.values(PROBES) if list_name == PROBES else {}
+    best = rows[0]["algorithm"]
+    return Suggestion(
+        dataset=query.name,
+        study=subject.study,
+        metric=subject.metric,
+        method=question.method,
+        rows=rows,
+        neighbour_rows=neighbours,
+        list_name=list_name,
+        datasets=subject.datasets,
+        described=subject.lists[list_name] if list_name else max(subject.lists.values(), default=0),
+        majority_error=probes.get("majority_error"),
+        probe_rows=_probe_rows(probes, relied_on.get(best, [])),
+        code=recipe(db, subject, best, [row["dataset"] for row in neighbours]),
+        notes=notes,
+    )
+
+
+def _can_compare(db: Reader, subject: Subject, query: Query, list_name: str | None) -> bool:
+    """Whether a dataset outside the table's family has results and the list."""
+    return list_name is not None and bool(
+        db.value(
+            """
+            select 1 from characteristic_vector join dataset using (study, dataset)
+            where study = $study and list = $list
+                and coalesce(family, dataset) is distinct from $family
+                and dataset in (
+                    select dataset from result_summary
+                    where study = $study and metric = $metric and loss is not null
+                )
+            limit 1
+            """,
+            {
+                "study": subject.study,
+                "metric": subject.metric,
+                "list": list_name,
+                "family": query.family,
+            },
+        )
+    )
+
+
+def _why_global(subject: Subject, query: Query) -> str:
+    return f"This is the global ranking, the same for every table. {_how_to_add(subject, query)}"
+
+
+def _how_to_add(subject: Subject, query: Query) -> str:
+    return (
+        f"No other dataset in study {subject.study!r} has a list of characteristics that "
+        f"{query.name!r} has too. Add them with `metakb characterise FILE... --save --study STUDY`, "
+        "or load a table of them with `metakb load`."
+    )
+
+
+def _from_sql(
+    db: Reader, subject: Subject, query: Query, question: Question, list_name: str | None
+) -> list[Row]:
+    about = query.arguments(list_name) if list_name else {"family": query.family}
+    return db.call(
+        "suggest",
+        query.name if list_name else query.stored,
+        method=question.method,
+        study=subject.study,
+        metric=subject.metric,
+        k=question.k,
+        bandwidth=question.bandwidth,
+        distance=question.distance,
+        algorithms=question.algorithms and list(question.algorithms),
+        tradeoff=question.tradeoff,
+        objective="time" if question.by_time else None,
+        **about,
+    )
+
+
+def _stored(
+    db: Reader, subject: Subject, query: Query, question: Question, list_name: str
+) -> tuple[list[Row], dict[str, list[str]]] | None:
+    """`auto`'s stored ranking and the probes it relied on, if they answer this very question."""
+    plain = Question(k=question.k, list_name=question.list_name, distance=question.distance)
+    if question != plain or query.given_family is not None:
+        return None
+    key = [subject.study, subject.metric]
+    state = db.value(
+        "select state from learned_fit where study = ? and metric = ? and list = ?",
+        [*key, list_name],
+    )
+    rows = db.rows(
+        "select *, score is not null as has_evidence from learned_ranking "
+        "where study = ? and metric = ? and dataset = ? order by rank, algorithm",
+        [*key, query.stored],
+    )
+    if state is None or not rows:
+        return None
+    for row in rows:
+        if subject.from_starter and row["expected_seconds"] is not None:
+            row["expected_seconds"] *= slowdown()
+    return rows, json.loads(state)["relied_on"]
+
+
+def _beside_measured(db: Reader, subject: Subject, query: Query, rows: list[Row]) -> list[Row]:
+    """The rows with the same columns whatever the method, and the table's own results if any."""
+    own = db.rows(
+        "select algorithm, mean_score as measured, mean_seconds as measured_seconds, failed "
+        "from result_summary where study = ? and metric = ? and dataset = ?",
+        [subject.study, subject.metric, query.stored],
+    )
+    by_name = {row["algorithm"]: row for row in own}
+    return [
+        dict.fromkeys(_COLUMNS)
+        | {name: cell for name, cell in row.items() if name not in _ONLY_IN_SQL}
+        | by_name.get(row["algorithm"], {})
+        for row in rows
+    ]
+
+
+def _within_time(rows: list[Row], max_seconds: float | None, notes: list[str]) -> list[Row]:
+    if max_seconds is None:
+        return rows
+    times = [row["expected_seconds"] for row in rows if row["expected_seconds"] is not None]
+    if not times:
+        raise UserError("This method or study gives no times to cap. Drop --max-seconds.")
+    if min(times) > max_seconds:
+        raise UserError(
+            f"No algorithm is expected to finish within {max_seconds:g} s; the quickest needs "
+            f"about {min(times):.2g} s. Raise --max-seconds."
+        )
+    quick = [row for row in rows if (row["expected_seconds"] or 0) <= max_seconds]
+    if slow := sorted(row["algorithm"] for row in rows if row not in quick):
+        from metakb.advice.consulting import left_out
+
+        notes.append(left_out(slow))
+    places = [row["rank"] for row in quick]
+    return [row | {"rank": places.index(row["rank"]) + 1} for row in quick]
+
+
+def _not_installed(rows: list[Row]) -> list[str]:
+    for row in rows:
+        row["installed"] = is_installed(row["algorithm"])
+    if not (absent := [row["algorithm"] for row in rows if not row["installed"]]):
+        return []
+    return [
+        f"Not installed: {', '.join(absent)}. In your clone of metakb, run: {install_line('boost')}"
+    ]
+
+
+def _neighbours(
+    db: Reader, subject: Subject, query: Query, question: Question, list_name: str
+) -> list[Row]:
+    # A fixed bandwidth takes in however many datasets lie within it.
+    fixed = question.bandwidth is not None
+    rows = db.call(
+        "neighbours",
+        query.name,
+        k=min(subject.datasets, 10_000) if fixed else question.k,
+        study=subject.study,
+        metric=subject.metric,
+        distance=question.distance,
+        **query.arguments(list_name),
+    )
+    return [
+        {"dataset": row["dataset"], "distance": row["distance"]}
+        for row in rows
+        if not fixed
+        or row["distance"] < question.bandwidth
+        or row["distance"] == rows[0]["distance"]
+    ]
+
+
+def _probe_rows(probes: Values, relied_on: list[str]) -> list[Row]:
+    if (best := probes.get("best.error")) is None:
+        return []
+    gaps = sorted(
+        (gap, name.removesuffix(".error"))
+        for name, gap in probes.items()
+        if name.endswith(".error") and name != "best.error" and gap is not None
+    )
+    return [
+        {"probe": name, "error": best + gap, "drives_best": name in relied_on} for gap, name in gaps
+    ]

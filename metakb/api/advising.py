@@ -1,0 +1,127 @@
+"""`suggest` and `evaluate`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from metakb.advice import methods
+from metakb.api.base import Base
+from metakb.errors import UserError
+
+if TYPE_CHECKING:
+    from metakb.advice.evaluation import Evaluation
+    from metakb.advice.ranker import Ranker
+    from metakb.advice.suggestion import Suggestion
+    from metakb.api.reading import DatasetSource
+    from metakb.loaders.options import ReadOptions
+    from metakb.store.reader import Reader
+
+
+class Advising(Base):
+    def suggest(
+        self,
+        source: DatasetSource,
+        *,
+        target: str | None = None,
+        method: str = "auto",
+        k: int = 3,
+        algorithms: Sequence[str] | None = None,
+        metric: str | None = None,
+        study: str | None = None,
+        list_name: str | None = None,
+        distance: str | None = None,
+        bandwidth: float | None = None,
+        tradeoff: float | None = None,
+        by_time: bool = False,
+        max_seconds: float | None = None,
+        model: Any = None,
+        family: str | None = None,
+        name: str | None = None,
+        nominal: Iterable[str] = (),
+        ignore: Iterable[str] = (),
+        options: ReadOptions | None = None,
+    ) -> Suggestion:
+        """Rank a study's algorithms for a DataFrame, a file or the name of a stored dataset.
+
+        The table's own results, and those of its `family`, are never used. `k` counts the
+        neighbours, unless NWE is given a fixed `bandwidth`. With `tradeoff` K, a tenfold speed-up
+        is worth 1/K of the accuracy; `by_time` ranks by time alone; `max_seconds` leaves out
+        what should take longer. `model` is a scikit-learn estimator for the methods
+        applicability, pairwise, best and regression.
+        """
+        from metakb.advice.question import Query, Question
+        from metakb.advice.subject import find_subject
+        from metakb.advice.suggesting import suggest
+
+        question = Question(
+            method=methods.check_method(method),
+            k=k,
+            algorithms=algorithms.split(",") if isinstance(algorithms, str) else algorithms,
+            list_name=list_name,
+            distance=distance,
+            bandwidth=bandwidth,
+            tradeoff=tradeoff,
+            by_time=by_time,
+            max_seconds=max_seconds,
+            model=model,
+        )
+        with self.store.read(lookup=True) as db:
+            if isinstance(source, str) and _is_name(db, source, has_target=target is not None):
+                if nominal or ignore:
+                    raise UserError(
+                        f"{source!r} is no file, and only a file's columns can be chosen."
+                    )
+                subject = find_subject(db, db.resolve_study(study, source), metric)
+                return suggest(
+                    db, subject, Query(db, subject, stored=source, family=family), question
+                )
+
+            from metakb.api.reading import as_dataset
+            from metakb.benchmark.running import check_measurable
+
+            dataset = as_dataset(
+                source, target=target, nominal=nominal, ignore=ignore, name=name, options=options
+            )
+            check_measurable(dataset)
+            subject = find_subject(db, db.resolve_study(study, None, dataset.fingerprint), metric)
+            return suggest(db, subject, Query.of(db, subject, dataset, family), question)
+
+    def evaluate(
+        self,
+        methods: Sequence[str] | Mapping[str, str | Ranker] | None = None,
+        *,
+        study: str | None = None,
+        metric: str | None = None,
+        k: int = 3,
+        list_name: str | None = None,
+        distance: str | None = None,
+        folds: bool | None = None,
+    ) -> Evaluation:
+        """Score meta-learners on datasets that they have not seen, beside the baselines.
+
+        `methods` defaults to all that the study allows; a mapping may name `Ranker`s of your own.
+        Whole families are held out, or the study's own folds if every dataset has one; `folds`
+        forces either.
+        """
+        from metakb.advice.evaluation import evaluate
+        from metakb.advice.subject import find_subject
+
+        chosen = methods.split(",") if isinstance(methods, str) else methods
+        with self.store.read() as db:
+            subject = find_subject(db, db.resolve_study(study), metric)
+            return evaluate(
+                db, subject, chosen, k=k, list_name=list_name, distance=distance, folds=folds
+            )
+
+
+def _is_name(db: Reader, source: str, *, has_target: bool) -> bool:
+    """Whether `source` means a stored dataset. A file of that name comes first."""
+    path = Path(source).expanduser()
+    if has_target or source == "-" or "://" in source or (path.exists() and not path.is_dir()):
+        return False
+    looks_like_a_file = path.suffix[1:].isalpha() or len(path.parts) > 1
+    return not looks_like_a_file or bool(
+        db.value("select 1 from dataset where dataset = ?", [source])
+    )

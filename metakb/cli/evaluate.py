@@ -1,0 +1,77 @@
+"""`metakb evaluate`."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from metakb.api.knowledge_base import KnowledgeBase
+from metakb.cli.options import distance_option, k_option, list_option, metric_option, study_option
+from metakb.cli.output import format_option, print_rows, printable
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@click.command()
+@click.option("--methods", metavar="A,B,...", help="Only these, and the baselines.  [default: all]")
+@click.option(
+    "--by",
+    type=click.Choice(["method", "size", "dataset"]),
+    default="method",
+    show_default=True,
+    help="What a row is about.",
+)
+@click.option(
+    "--folds/--families",
+    default=None,
+    help="What to hold out.  [default: the study's own folds, if any]",
+)
+@click.option(
+    "--replay",
+    type=click.IntRange(min=1),
+    metavar="SEEDS",
+    help="Instead, compare the strategies of `next`.",
+)
+@metric_option
+@study_option
+@k_option
+@list_option
+@distance_option
+@format_option
+@click.pass_obj
+def evaluate(kb: KnowledgeBase, by: str, replay: int | None, format: str, **choices: Any) -> None:
+    """Score the suggestion methods on datasets that they have not seen.
+
+    regret_1 is the error lost by taking the first suggestion, in points, and regret_3 by trying
+    three. position is where the true best came. Brackets hold 95% intervals.
+
+    \b
+    Examples:
+      metakb evaluate --methods auto,nwe --by size
+      metakb evaluate --replay 10
+    """
+    if replay is not None:
+        from metakb.advice.replay import GOAL, time_to_goal
+
+        curves = kb.replay(seeds=replay, study=choices["study"], metric=choices["metric"])
+        click.echo(f"The cost of reaching {GOAL:.0%} of the full study's Spearman.", err=True)
+        print_rows(time_to_goal(curves), format)
+        return
+    result = kb.evaluate(**choices)
+    click.echo(printable(result.heading), err=True)
+    if by == "dataset":
+        print_rows(result.per_dataset, format)
+    else:
+        summary = result.summary if by == "method" else result.by_size
+        print_rows(_with_brackets(summary) if format == "table" else summary, format)
+
+
+def _with_brackets(summary: pd.DataFrame) -> pd.DataFrame:
+    shown = summary.dropna(axis="columns", how="all").round(2)
+    for low in shown.filter(like="_low"):
+        name = str(low).removesuffix("_low")
+        figures = zip(shown[name], shown.pop(f"{name}_low"), shown.pop(f"{name}_high"), strict=True)
+        shown[name] = ["{:.2f} [{:.2f}, {:.2f}]".format(*three) for three in figures]
+    return shown

@@ -1,0 +1,48 @@
+"""`metakb race`."""
+
+from typing import Any
+
+import click
+
+from metakb.api.knowledge_base import KnowledgeBase
+from metakb.cli.options import (
+    algorithms_option,
+    family_option,
+    jobs_option,
+    metric_option,
+    name_option,
+    study_option,
+)
+from metakb.cli.output import format_option, print_rows, printable
+from metakb.cli.reading_options import dataset_options
+
+
+@click.command()
+@click.argument("file", type=click.Path())
+@click.option(
+    "--budget", type=float, metavar="SECONDS", default=60, show_default=True, help="When to stop."
+)
+@algorithms_option
+@metric_option
+@jobs_option
+@study_option
+@name_option
+@family_option
+@dataset_options
+@format_option
+@click.pass_obj
+def race(
+    kb: KnowledgeBase, file: str, reading: dict[str, Any], format: str, **choices: Any
+) -> None:
+    """Measure the likely winners for a while, and store the results.
+
+    Each run is the one that promises most per second, given the runs before it. expected joins
+    experience with those runs; measured is their plain mean. The same command races on.
+
+    \b
+    Example:
+      metakb race churn.csv --target churned --budget 60
+    """
+    result = kb.race(file, **reading, **choices)
+    click.echo(printable(result.heading), err=format != "table")
+    print_rows(result.standings, format)
