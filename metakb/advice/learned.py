@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+from tqdm import tqdm
 
 from metakb.advice.auto import MOST_DATASETS, Auto
 from metakb.advice.experience import Experience, load
@@ -85,8 +86,9 @@ def _is_stale(fitted: dict[str, Any], now: dict[str, Any], described: int) -> bo
 def _held_out_rankings(training: Experience, queries: Experience) -> pa.Table:
     datasets: list[str] = []
     columns: dict[str, list[Any]] = {name: [] for name in ("rank", *_FIGURES)}
-    for fold in np.unique(queries.folds):
-        asked = queries.take(queries.folds == fold)
+    folds = queries.folds
+    for fold in tqdm(np.unique(folds), "Learning", delay=2, leave=False, disable=None):
+        asked = queries.take(folds == fold)
         others = training.take(training.folds != fold)
         if not len(others):
             continue
@@ -98,7 +100,7 @@ def _held_out_rankings(training: Experience, queries: Experience) -> pa.Table:
     algorithms = training.algorithms
     return pa.table(
         {
-            "dataset": pa.array(np.repeat(datasets, len(algorithms)), pa.string()),
+            "dataset": pa.array([name for name in datasets for _ in algorithms], pa.string()),
             "algorithm": pa.array(algorithms * len(datasets), pa.string()),
             **{name: pa.array(np.ravel(rows), from_pandas=True) for name, rows in columns.items()},
         }

@@ -14,8 +14,9 @@ from metakb.advice.forecast import unstretch
 from metakb.advice.regression import Kernel, Regression
 
 # A blend of noisy probes overstates the differences between algorithms.
-_BLEND_WEIGHT = 0.8
-_TREES = 100
+_BLEND_WEIGHT = 0.7
+_TREES = 60
+_TREE_OUTPUTS = 10
 
 
 class Targets(NamedTuple):
@@ -121,15 +122,18 @@ class GeneralModel(Model):
         self._kernel = Kernel(features)
         self._regressions = [Regression(self._kernel, part, known.families) for part in targets]
         self.residuals = Targets(*(regression.residuals for regression in self._regressions))
-        self._trees = ExtraTreesRegressor(
-            _TREES, min_samples_leaf=2, max_features=0.33, random_state=0
-        )
-        self._trees.fit(features, targets.gaps if targets.gaps.shape[1] > 1 else targets.gaps[:, 0])
+        self._mean_gaps = targets.gaps.mean(axis=0)
+        gaps = targets.gaps - self._mean_gaps
+        # A tree's cost grows with its outputs, and a few directions hold what it can learn.
+        self._axes = np.linalg.svd(gaps, full_matrices=False)[2][:_TREE_OUTPUTS]
+        self._trees = ExtraTreesRegressor(_TREES, min_samples_leaf=2, max_features=0.33, random_state=0)
+        self._trees.fit(features, (gaps @ self._axes.T).squeeze())
 
     def predict(self, values: Floats) -> Targets:
         features = self._features(values)
         level, gaps, times = (regression.predict(features) for regression in self._regressions)
-        return Targets(level, (gaps + self._trees.predict(features).reshape(gaps.shape)) / 2, times)
+        by_trees = self._trees.predict(features).reshape(len(values), -1) @ self._axes
+        return Targets(level, (gaps + self._mean_gaps + by_trees) / 2, times)
 
     def is_unfamiliar(self, values: Floats) -> bool:
         return self._kernel.is_isolated(self._features(values))

@@ -9,7 +9,7 @@ from scipy.spatial.distance import cdist
 
 from metakb.advice.experience import Floats, Names
 
-_PENALTIES = np.geomspace(100, 0.01, 13)
+_PENALTIES = np.geomspace(100, 0.01, 9)
 # Large beside the other terms, so that the intercept is all but unpenalised.
 _INTERCEPT = 10.0
 
@@ -59,7 +59,8 @@ class Regression:
             by_family[sizes[family[by_family]] == size].reshape(-1, size) for size in set(sizes)
         ]
         rotated = kernel.spectrum[1].T @ (targets - self._mean)
-        fits = (self._solve(rotated, float(penalty)) for penalty in _PENALTIES)
+        penalties = _PENALTIES if rotated.any() else _PENALTIES[:1]
+        fits = (self._solve(rotated, float(penalty)) for penalty in penalties)
         self._weights, self.residuals = min(fits, key=lambda fit: np.abs(fit[1]).mean())
 
     def predict(self, features: Floats) -> Floats:
