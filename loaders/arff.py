@@ -9,6 +9,7 @@ import pandas as pd
 
 from . import limits
 from .errors import UserError
+from .files import Bytes
 from .options import ReadOptions
 from .table import Table, check_distinct, counted
 
@@ -63,7 +64,7 @@ class _Attribute:
         return "0" if self.kind == "numeric" else self.labels[0] if self.labels else None
 
 
-def is_arff(text: bytes) -> bool:
+def is_arff(text: Bytes) -> bool:
     return bool(re.match(rb"(?i)(?:\s++|%[^\r\n]*+)*+@(?:relation|attribute)\s", text))
 
 
@@ -81,7 +82,9 @@ def read_arff(text: bytes, source: str, options: ReadOptions) -> Table:
                 attributes.append(_attribute(line))
         if not attributes:
             raise _MalformedError("no @attribute is declared")
-        limits.check_shape(source, text.count(b"\n") - number, len(attributes))
+        limits.check_shape(
+            source, text.count(b"\n") - number, len(attributes), limits.MOST_OBJECT_CELLS
+        )
         omitted = [attribute.omitted for attribute in attributes]
         for number, line in lines:
             row = _sparse_row(line, omitted) if line[0] == "{" else _values(line)

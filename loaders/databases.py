@@ -9,7 +9,7 @@ import sqlalchemy as sa
 
 from . import limits
 from .errors import UserError, unknown_name
-from .frames import read_frame
+from .frames import read_frame, with_open_types
 from .options import ReadOptions
 from .table import Table, listing
 
@@ -40,7 +40,7 @@ def read_database(address: str, options: ReadOptions) -> Table:
     except sa.exc.SQLAlchemyError as error:
         reason = str(getattr(error, "orig", None) or error).strip().splitlines()[0]
         raise UserError(f"{source} cannot be read: {censored(reason, url)}") from None
-    table = read_frame(frame, f"{source} ({name})", options)
+    table = with_open_types(read_frame(frame, f"{source} ({name})", options))
     table.name = name
     return table
 
@@ -88,7 +88,7 @@ def _fetch(
     rows: list[tuple[object, ...]] = []
     while batch := result.fetchmany(_ROWS_PER_FETCH):
         rows.extend(map(tuple, batch))
-        limits.check_shape(source, len(rows), len(columns))
+        limits.check_shape(source, len(rows), len(columns), limits.MOST_OBJECT_CELLS)
     return pd.DataFrame(rows, columns=columns, dtype=object), name
 
 

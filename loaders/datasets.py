@@ -13,14 +13,18 @@ from .errors import UserError
 from .formats import Source, read_table
 from .identifiers import why_set_aside
 from .labels import lookalikes, read_labels
-from .numbers import Numbers, may_be_numbers, read_numbers
+from .numbers import Numbers, may_be_numbers, read_numbers, stored_numbers
 from .options import DEFAULT_READING, ReadOptions
-from .table import Table, counted, listing
-from .targets import checked_classes, choose_target
+from .table import Table, counted, listing, plain_name
+from .targets import TARGET_NAMES, checked_classes, choose_target
 
 _TOTAL = re.compile(r"(?i)\s*((grand )?totals?|sum):?\s*")
 _MOST_STRAY_SPELLINGS = 5
 _MOST_NUMERIC_CODES = 100
+# Up to here, copying a column is quicker than sharing it.
+_LONGEST_COPIED = 2000
+
+Values = NDArray[np.float64] | pd.Categorical
 
 
 @dataclass(frozen=True)
@@ -43,8 +47,12 @@ def read_dataset(
     ignore: Iterable[str] = (),
     options: ReadOptions = DEFAULT_READING,
 ) -> LoadedDataset:
-    """Read a dataset. Float columns of a DataFrame are shared with it, not copied."""
-    table = read_table(source, options)
+    """Read a dataset. The float columns of a large DataFrame are shared with it, not copied."""
+    nominal = [nominal] if isinstance(nominal, str) else list(nominal)
+    # Labels keep their spelling: the classes 01 and 1 are two.
+    labelled = [*nominal, *(TARGET_NAMES if target is None else [target])]
+    spared = {plain_name(part) for name in map(str, labelled) for part in (name, *name.split(","))}
+    table = read_table(source, options, may_convert=lambda name: plain_name(name) not in spared)
     target = choose_target(table, target)
     declared, ignored, kept = (
         set(table.find_columns(names)) for names in (nominal, ignore, options.keep)
@@ -59,9 +67,11 @@ def read_dataset(
     _note_lookalikes(table, target, classes)
 
     frame = table.frame.reset_index(drop=True)
-    columns: dict[str, pd.Series | pd.Categorical | NDArray[np.float64]] = {}
+    stored = dict(frame.items())
+    columns: dict[str, Values | pd.Series] = {}
     set_aside = []
-    for name, column in zip(table.columns, (column for _, column in frame.items()), strict=True):
+    for name in table.columns:
+        column = stored[name]
         if name == target:
             columns[name] = classes
         elif name in ignored:
@@ -74,13 +84,11 @@ def read_dataset(
             values = _input(table, name, column)
             if name not in kept and (reason := why_set_aside(name, values, rows)):
                 set_aside.append(f"{name!r} ({reason})")
-            elif column.dtype == np.float64 and np.may_share_memory(values, column.to_numpy()):
-                columns[name] = column  # as a Series, so that pandas copies it on a write
             else:
-                columns[name] = values
+                columns[name] = _shared_safely(values, column)
     if set_aside:
         table.notes.append(f"Set aside {', '.join(set_aside)}. --keep uses such a column anyway.")
-    dtype = frame[target].dtype
+    dtype = stored[target].dtype
     return LoadedDataset(
         table.name,
         pd.DataFrame(columns, copy=False),
@@ -88,6 +96,16 @@ def read_dataset(
         len(dtype.categories) if table.declared_target and hasattr(dtype, "categories") else None,
         table.notes,
     )
+
+
+def _shared_safely(values: Values, column: pd.Series) -> Values | pd.Series:
+    """Keep later writes to the user's frame from showing in the dataset."""
+    if isinstance(values, pd.Categorical) or isinstance(column.dtype, pd.ArrowDtype):
+        return values
+    if len(values) > _LONGEST_COPIED and np.may_share_memory(values, np.asarray(column.values)):
+        # pandas tracks a Series, and copies it when either side writes.
+        return column.astype(np.float64)
+    return values.copy()
 
 
 def _drop_totals(table: Table) -> None:
@@ -120,14 +138,16 @@ def _drop_unlabelled(table: Table, target: str) -> pd.Categorical:
     return classes[labelled]
 
 
-def _input(table: Table, name: str, column: pd.Series) -> NDArray[np.float64] | pd.Categorical:
+def _input(table: Table, name: str, column: pd.Series) -> Values:
     if column.dtype.kind in "iuf":
-        return read_numbers(table, name).values
+        return stored_numbers(table, column)
     if column.dtype.kind in "Mm":
         return days(column)
     numbers = None
     if name in table.untyped and may_be_numbers(table, name):
         numbers = read_numbers(table, name)
+        if np.isnan(numbers.values).all() and not len(numbers.strays):
+            table.notes.append(f"Column {name!r} has no values.")
         if not len(numbers.strays):
             return numbers.values
     labels = read_labels(table, name)

@@ -29,7 +29,7 @@ def days(column: pd.Series) -> NDArray[np.float64]:
     """A column of timestamps or durations in days."""
     if column.dtype.kind == "M":
         column = pd.to_datetime(column, utc=True).dt.as_unit("us") - _EPOCH
-    return (column / _DAY).to_numpy(np.float64, na_value=np.nan)
+    return np.asarray(pd.TimedeltaIndex(column) / _DAY, np.float64)
 
 
 def dates_from_labels(
@@ -37,8 +37,8 @@ def dates_from_labels(
 ) -> NDArray[np.float64] | None:
     """The labels in days, or None if they are not dates."""
     spellings = labels.categories
-    step = max(1, len(spellings) // 20)
-    sample = [text for text in spellings[::step].tolist() if text not in MISSING_NUMBER]
+    few = spellings if len(spellings) < 40 else spellings[:: len(spellings) // 20]
+    sample = [text for text in few.tolist() if text not in MISSING_NUMBER]
     if not sample or 2 * sum(bool(_MOMENT.match(text)) for text in sample) <= len(sample):
         return None
     text = pd.Series(spellings).where(~spellings.isin(MISSING_NUMBER))
@@ -56,7 +56,7 @@ def dates_from_labels(
             f"{table.at(int(np.argmax(labels == stray)))}: {stray!r} is not a date like the rest "
             f"of column {name!r}. Correct it, or pass --missing {stray!r} or --nominal {name!r}."
         )
-    return np.append(values, np.nan)[labels.codes]
+    return np.append(values, np.nan).take(labels.codes)
 
 
 def _spelled_out(
@@ -87,7 +87,7 @@ def _spelled_out(
     of_day = dict(zip(times, _parsed_in_order("1899-12-30 " + times, "mixed"), strict=True))
     date = parts["date"].map(known).astype(float).where(parts["date"].notna(), 0)
     time = parts["time"].map(of_day).astype(float).where(parts["time"].notna(), 0)
-    return (date + time).where(parts.notna().any(axis="columns")).to_numpy(np.float64)
+    return np.asarray((date + time).where(parts.notna().any(axis="columns")), np.float64)
 
 
 def _day_first(table: Table, first: pd.Series, second: pd.Series) -> bool | None:

@@ -1,14 +1,14 @@
 """CSV, TSV and space-aligned text.
 
 Arrow reads a regular file, in which every line is one full record. Any other is read row by row.
-Both give text, so no type is guessed from the first rows.
+Cells stay text, unless a whole column converts to numbers: no early row decides a type.
 """
 
 import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
 
@@ -18,8 +18,10 @@ import pyarrow.csv
 
 from . import limits
 from .errors import UserError
+from .files import Bytes, count_lines
 from .grid import table_from_columns, table_from_rows
-from .header import HEAD_ROWS, Row, find_header
+from .header import HEAD_ROWS, Header, Row, find_header
+from .labels import MISSING
 from .options import ReadOptions
 from .table import Table
 
@@ -31,7 +33,9 @@ _INNER_GAP = re.compile(r"\S {2,}\S")
 _NAMED_SEPARATORS = {"tab": "\t", "\\t": "\t", "space": _SPACES}
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
 _HEAD_CHARACTERS = 2**20
-_BLOCK_BYTES = 2**23
+_BLOCK_BYTES = 2**22
+_PLAIN = re.compile(r"-?[0-9]*\.?[0-9]+([eE][-+]?[0-9]+)?")
+_COMMA_IN_NUMBER = re.compile(r"\d,\d")
 
 
 @dataclass(frozen=True)
@@ -63,21 +67,33 @@ class _Dialect:
         )
 
 
-def read_delimited(text: bytes, source: str, options: ReadOptions) -> Table:
+def read_delimited(
+    text: Bytes, source: str, options: ReadOptions, may_convert: Callable[[str], bool]
+) -> Table:
     csv.field_size_limit(max(csv.field_size_limit(), limits.LONGEST_CELL))
     dialect = _dialect(text, source, options)
-    table = _read_regular(text, dialect, source, options) or table_from_rows(
-        _with_corner(_rows(text, dialect, source), dialect, text), source, "line", options
-    )
-    table.separator = dialect.separator
+    rows = _with_corner(_rows(text, dialect, source), dialect, text)
+    head = list(islice(rows, HEAD_ROWS + (options.header_row or 0)))
+    header = find_header(head, source, "line", options)
+    numeric = _plain_numbers(head, header, dialect, options, may_convert)
+    body = _read_regular(text, dialect, header, numeric)
+    if body is None and numeric:
+        body = _read_regular(text, dialect, header, set())
+    if body is None:
+        table = table_from_rows(chain(head, rows), header, source, "line", options)
+    else:
+        limits.check_shape(source, *body.shape)
+        lines = pd.RangeIndex(header.end + 1, header.end + 1 + len(body))
+        table = table_from_columns(body.columns, lines, header, source, "line", options)
+    table.separator, table.points_are_decimal = dialect.separator, False
     return table
 
 
-def _lines(text: bytes) -> Iterator[str]:
-    return io.TextIOWrapper(io.BytesIO(text), encoding="utf-8", newline=None)
+def _lines(text: Bytes) -> Iterator[str]:
+    return io.TextIOWrapper(pa.BufferReader(text), encoding="utf-8", newline=None)
 
 
-def _dialect(text: bytes, source: str, options: ReadOptions) -> _Dialect:
+def _dialect(text: Bytes, source: str, options: ReadOptions) -> _Dialect:
     head, size = [], 0
     for line in islice(_lines(text), HEAD_ROWS):
         head.append(line[: limits.LONGEST_CELL])
@@ -116,7 +132,7 @@ def _regularity(head: list[str], dialect: _Dialect) -> float:
     return share / 2 if hides_columns else share
 
 
-def _rows(text: bytes, dialect: _Dialect, source: str) -> Iterator[Row]:
+def _rows(text: Bytes, dialect: _Dialect, source: str) -> Iterator[Row]:
     consumed: list[str] = []
 
     def remembered() -> Iterator[str]:
@@ -142,13 +158,13 @@ def _rows(text: bytes, dialect: _Dialect, source: str) -> Iterator[Row]:
         ) from None
 
 
-def _with_corner(rows: Iterator[Row], dialect: _Dialect, text: bytes) -> Iterator[Row]:
+def _with_corner(rows: Iterator[Row], dialect: _Dialect, text: Bytes) -> Iterator[Row]:
     """Give the header the first field that R and pandas leave out above row names."""
     head = list(islice(rows, HEAD_ROWS))
     body = [row.cells for row in head[1:] if not row.is_decoration]
     if (
         body
-        and (dialect.is_aligned or text.startswith(b'"'))
+        and (dialect.is_aligned or text[:1] == b'"')
         and all(len(cells) == len(head[0].cells) + 1 and cells[-1] for cells in body)
         and len({cells[0] for cells in body}) == len(body)
     ):
@@ -156,44 +172,65 @@ def _with_corner(rows: Iterator[Row], dialect: _Dialect, text: bytes) -> Iterato
     return chain(head, rows)
 
 
+def _plain_numbers(
+    head: Sequence[Row],
+    header: Header,
+    dialect: _Dialect,
+    options: ReadOptions,
+    may_convert: Callable[[str], bool],
+) -> set[int]:
+    """The columns worth converting while parsing. None, if a comma may be the decimal mark."""
+    body = [
+        row.cells for row in head if row.line > header.end and len(row.cells) == len(header.names)
+    ]
+    if (
+        len(head) < HEAD_ROWS
+        or dialect.separator == ";"
+        or options.decimal == ","
+        or any(_COMMA_IN_NUMBER.search("\n".join(cells)) for cells in body)
+    ):
+        return set()
+    return {
+        position
+        for position, (name, *cells) in enumerate(zip(header.names, *body, strict=True))
+        # The first column may label the rows, whatever it is called.
+        if position
+        and name
+        and may_convert(name)
+        and all(c in MISSING or _PLAIN.fullmatch(c) for c in cells)
+    }
+
+
 def _read_regular(
-    text: bytes, dialect: _Dialect, source: str, options: ReadOptions
-) -> Table | None:
-    """The table, or None if the file is not regular."""
-    quoted = dialect.quote.encode() in text
-    if dialect.is_aligned or (quoted and f"{dialect.separator} {dialect.quote}".encode() in text):
+    text: Bytes, dialect: _Dialect, header: Header, numeric: set[int]
+) -> pa.Table | None:
+    """The rows below the header, or None if the file is not regular or a number is not one."""
+    quoted = text.find(dialect.quote.encode()) >= 0
+    padded_quote = f"{dialect.separator} {dialect.quote}".encode()
+    if dialect.is_aligned or (quoted and text.find(padded_quote) >= 0):
         return None
-    rows = _with_corner(_rows(text, dialect, source), dialect, text)
-    head = list(islice(rows, HEAD_ROWS + (options.header_row or 0)))
-    limits.check_shape(source, 1, max((len(row.cells) for row in head), default=0))
-    header = find_header(head, source, "line", options)
-    keys = [str(position) for position in range(len(header.names))]
+    types = {
+        str(i): pa.float64() if i in numeric else pa.string() for i in range(len(header.names))
+    }
     try:
         body = pyarrow.csv.read_csv(
             pa.BufferReader(text),
             pyarrow.csv.ReadOptions(
-                column_names=keys, skip_rows=header.end, block_size=_BLOCK_BYTES
+                column_names=list(types), skip_rows=header.end, block_size=_BLOCK_BYTES
             ),
             pyarrow.csv.ParseOptions(
                 delimiter=dialect.separator,
-                quote_char=dialect.quote,
+                quote_char=dialect.quote if quoted else False,
                 escape_char=dialect.escape or False,
                 ignore_empty_lines=False,
             ),
             pyarrow.csv.ConvertOptions(
-                column_types=dict.fromkeys(keys, pa.string()),
-                null_values=[""],
-                strings_can_be_null=True,
-                check_utf8=False,
+                column_types=types, null_values=list(MISSING), check_utf8=False
             ),
         )
     except pa.ArrowInvalid:
         return None
-    last = header.end + len(body)
-    if quoted and last != text.count(b"\n") + (not text.endswith(b"\n")):
+    # Fewer rows than lines: a quoted cell spans lines, perhaps because its quote is never closed.
+    if quoted and header.end + len(body) != count_lines(text):
         return None
-    if any("\n" in cell for row in head if row.line <= header.end for cell in row.cells):
-        return None
-    limits.check_shape(source, *body.shape)
-    lines = pd.RangeIndex(header.end + 1, last + 1)
-    return table_from_columns(body.columns, lines, header, source, "line", options)
+    return body

@@ -3,63 +3,85 @@
 import codecs
 import gzip
 import io
+import math
 import sys
 import zlib
+from mmap import ACCESS_READ, mmap
 from pathlib import Path
+from typing import BinaryIO
 
+import numpy as np
+import pyarrow as pa
 from charset_normalizer import from_bytes
 
 from . import limits
 from .errors import UserError, unknown_name
 
+Bytes = bytes | mmap
+"""A large file is mapped, which spares a copy of it."""
+
 STDIN = "-"
 _GZIP = b"\x1f\x8b"
 _BLOCK = 2**24
-_ENCODINGS = ["ascii", "utf_8", "utf_16", "cp1252"]
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
-def read_bytes(path: Path, source: str) -> bytes:
+def read_bytes(path: Path, source: str) -> Bytes:
     """The content of a file or of standard input, unpacked if it is gzipped."""
+    data: Bytes
     try:
         if str(path) == STDIN:
-            data = sys.stdin.buffer.read(limits.MOST_BYTES + 1)
+            data = _read_within_limit(sys.stdin.buffer, source)
         else:
-            limits.check_bytes(source, path.stat().st_size)
-            data = path.read_bytes()
+            with path.open("rb") as file:
+                limits.check_bytes(source, size := path.stat().st_size)
+                if size > _BLOCK:
+                    data = mmap(file.fileno(), 0, access=ACCESS_READ)
+                else:
+                    data = _read_within_limit(file, source)
     except FileNotFoundError:
         beside = [str(other) for other in path.parent.glob("*") if other.is_file()]
         raise unknown_name("file", str(path), beside) from None
     except OSError as error:
         raise UserError(f"{source} cannot be read: {error.strerror}.") from None
-    limits.check_bytes(source, len(data))
-    return _unpack(data, source) if data.startswith(_GZIP) else data
-
-
-def _unpack(data: bytes, source: str) -> bytes:
-    unpacked = io.BytesIO()
+    if data[:2] != _GZIP:
+        return data
     try:
-        with gzip.open(io.BytesIO(data)) as stream:
-            while block := stream.read(_BLOCK):
-                unpacked.write(block)
-                limits.check_bytes(source, unpacked.tell())
+        return _read_within_limit(gzip.GzipFile(fileobj=pa.BufferReader(data)), source)
     except (OSError, EOFError, zlib.error) as error:
         raise UserError(f"{source} is a damaged gzip file ({error}). Copy it again.") from None
-    return unpacked.getvalue()
 
 
-def to_utf8(data: bytes, source: str, encoding: str | None) -> bytes:
+def _read_within_limit(stream: BinaryIO | gzip.GzipFile, source: str) -> bytes:
+    content = io.BytesIO()
+    while block := stream.read(_BLOCK):
+        content.write(block)
+        limits.check_bytes(source, content.tell())
+    return content.getvalue()
+
+
+def count_lines(text: Bytes) -> int:
+    breaks = sum(text[start : start + _BLOCK].count(b"\n") for start in range(0, len(text), _BLOCK))
+    return breaks + (text[-1:] != b"\n")
+
+
+def to_utf8(data: Bytes, source: str, encoding: str | None) -> Bytes:
     """Text as UTF-8 without a byte-order mark."""
+    if encoding is None and np.frombuffer(data, np.uint8).max(initial=0) < 128:
+        return data
     try:
         candidates = [codecs.lookup(encoding).name] if encoding else _ENCODINGS
     except LookupError:
         raise UserError(f"There is no encoding {encoding!r}. Try one like cp1251.") from None
-    # Tables are full of symbols, which the default threshold takes for a wrong encoding.
-    text = from_bytes(
-        data, cp_isolation=candidates, threshold=10, preemptive_behaviour=False
-    ).best()
+    # A table's symbols look like a wrong encoding to the library's scoring, which then takes valid
+    # UTF-8 for cp1252. So every candidate that decodes is admitted, and cp1252 comes last.
+    matches = from_bytes(
+        bytes(data), cp_isolation=candidates, threshold=math.inf, preemptive_behaviour=False
+    )
+    text = min(matches, key=lambda match: match.encoding == "cp1252", default=None)
     if text is None:
         raise UserError(
             f"{source} is not text in {encoding or 'UTF-8, UTF-16 or cp1252'}. "
             "If it is a table of text, name its encoding with --encoding."
         )
-    return data if text.encoding == "ascii" else str(text).encode()
+    return str(text).encode()

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -19,15 +19,20 @@ from .table import Table
 
 Source = str | os.PathLike[str] | pd.DataFrame | Mapping[str, Any]
 
-_URL = re.compile(r"[\w+]{2,}://")
 _JSON = re.compile(rb'\s*(\{\s*["}]|\[\s*[{\[\]])')
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
-def read_table(source: Source, options: ReadOptions = DEFAULT_READING) -> Table:
+def read_table(
+    source: Source,
+    options: ReadOptions = DEFAULT_READING,
+    *,
+    may_convert: Callable[[str], bool] = lambda _: False,
+) -> Table:
     """Read a DataFrame, a mapping of columns, a file, `-` for standard input, or a database URL.
 
-    A file's format is told from its content, never from its name.
+    A file's format is told from its content, never from its name. `may_convert` tells by
+    name the columns whose spelling does not matter if they hold numbers, which saves time.
     """
     if options.decimal not in (None, ".", ","):
         raise UserError("--decimal takes a point or a comma.")
@@ -35,12 +40,12 @@ def read_table(source: Source, options: ReadOptions = DEFAULT_READING) -> Table:
         table = read_frame(source, "the DataFrame", options)
     elif isinstance(source, Mapping):
         table = read_frame(frame_from_document(source, "the mapping"), "the mapping", options)
-    elif isinstance(source, str) and _URL.match(source):
+    elif isinstance(source, str) and "://" in source:
         from .databases import read_database  # SQLAlchemy is slow to import
 
         table = read_database(source, options)
     elif isinstance(source, str | os.PathLike):
-        table = _read_file(Path(source).expanduser(), options)
+        table = _read_file(Path(source).expanduser(), options, may_convert)
     else:
         raise UserError(f"Expected a path, a URL or a DataFrame, not a {type(source).__name__}.")
     if table.frame.empty:
@@ -48,20 +53,25 @@ def read_table(source: Source, options: ReadOptions = DEFAULT_READING) -> Table:
     return table
 
 
-def _read_file(path: Path, options: ReadOptions) -> Table:
+def _read_file(path: Path, options: ReadOptions, may_convert: Callable[[str], bool]) -> Table:
     from_stdin = str(path) == STDIN
     source = "standard input" if from_stdin else str(path)
     data = read_bytes(path, source)
-    if data.startswith(b"PAR1") and b"\0" in data[:1024]:
+    start = data[:1024]
+    if start.startswith(b"PAR1") and b"\0" in start:
         table = read_parquet(data, source, options)
-    elif data.startswith(_WORKBOOKS):
-        table = read_workbook(data, source, options)
-    elif data.startswith(b"SQLite format 3\0") or (data[8:12] == b"DUCK" and b"\0" in data[:64]):
-        dialect = "sqlite" if data.startswith(b"SQLite") else "duckdb"
+    elif start.startswith(_WORKBOOKS):
+        table = read_workbook(bytes(data), source, options)
+    elif start.startswith(b"SQLite format 3\0") or (start[8:12] == b"DUCK" and b"\0" in start):
+        dialect = "sqlite" if start.startswith(b"SQLite") else "duckdb"
         raise UserError(f"{source} is a database. Name it as {dialect}:///{path}, with --table.")
     else:
         data = to_utf8(data, source, options.encoding)
-        read = read_arff if is_arff(data) else read_json if _JSON.match(data) else read_delimited
-        table = read(data, source, options)
+        if is_arff(data):
+            table = read_arff(bytes(data), source, options)
+        elif _JSON.match(data):
+            table = read_json(bytes(data), source, options)
+        else:
+            table = read_delimited(data, source, options, may_convert)
     table.name = "stdin" if from_stdin else Path(re.sub(r"(?i)\.gz$", "", path.name)).stem
     return table

@@ -11,6 +11,7 @@ import pyarrow.parquet
 
 from . import limits
 from .errors import UserError
+from .files import Bytes
 from .labels import spell
 from .options import ReadOptions
 from .table import UNNAMED_INDEX, Table, check_distinct, index_columns
@@ -60,7 +61,7 @@ def _from_objects(column: pd.Series) -> tuple[pd.Series, bool]:
     return pd.Series(text, column.index, dtype="str"), True
 
 
-def read_parquet(data: bytes, source: str, options: ReadOptions) -> Table:
+def read_parquet(data: Bytes, source: str, options: ReadOptions) -> Table:
     try:
         file = pyarrow.parquet.ParquetFile(pa.BufferReader(data))
         about = file.metadata
@@ -88,11 +89,14 @@ def read_json(text: bytes, source: str, options: ReadOptions) -> Table:
     except (RecursionError, ValueError):
         raise UserError(f"{source} is nested too deeply, or has too long a number.") from None
     frame = frame_from_document(documents[0] if len(documents) == 1 else documents, source)
-    table = read_frame(frame, source, options)
-    # Exports often quote numbers, and JSON has no dates.
+    return with_open_types(read_frame(frame, source, options))
+
+
+def with_open_types(table: Table) -> Table:
+    """Let text turn out to be numbers: JSON exports and SQL imports often hold them so."""
     table.untyped = frozenset(n for n in table.columns if table.frame[n].dtype == "str")
     for name in table.untyped:
-        for row in np.flatnonzero(table.frame[name].str.len() > limits.LONGEST_CELL):
+        for row in np.flatnonzero(table.frame[name].str.len() > limits.LONGEST_CELL).tolist():
             raise limits.cell_too_long(table.at(row))
     return table
 
@@ -108,7 +112,9 @@ def frame_from_document(document: Any, source: str) -> pd.DataFrame:
     try:
         if isinstance(document, list) and all(isinstance(row, Mapping) for row in document):
             records = [_flat(row) for row in document]
-            limits.check_shape(source, len(records), len(set().union(*records)))
+            limits.check_shape(
+                source, len(records), len(set().union(*records)), limits.MOST_OBJECT_CELLS
+            )
             return pd.DataFrame(records, dtype=object)
         if isinstance(document, Mapping):
             if {"columns", "data"} <= document.keys():

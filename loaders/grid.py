@@ -1,7 +1,7 @@
 """From rows of text, as a CSV file or a sheet has them, to a table."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice
+from itertools import islice
 
 import numpy as np
 import pandas as pd
@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from . import limits
 from .errors import UserError
-from .header import HEAD_ROWS, Header, Row, find_header
+from .header import Header, Row
 from .labels import is_summary
 from .options import ReadOptions
 from .table import UNNAMED_INDEX, Table, check_distinct, counted, index_columns, listing
@@ -18,12 +18,11 @@ from .table import UNNAMED_INDEX, Table, check_distinct, counted, index_columns,
 _CELLS_PER_BATCH = 500_000
 
 
-def table_from_rows(rows: Iterator[Row], source: str, record: str, options: ReadOptions) -> Table:
-    head = list(islice(rows, HEAD_ROWS + (options.header_row or 0)))
-    limits.check_shape(source, 1, max((len(row.cells) for row in head), default=0))
-    header = find_header(head, source, record, options)
+def table_from_rows(
+    rows: Iterable[Row], header: Header, source: str, record: str, options: ReadOptions
+) -> Table:
     width = len(header.names)
-    below = (row for row in chain(head, rows) if row.line > header.end)
+    below = (row for row in rows if row.line > header.end)
     body = _even_rows(below, header, source, options)
     chunks: list[list[pa.Array]] = [[] for _ in range(width)]
     lines: list[int] = []
@@ -31,7 +30,7 @@ def table_from_rows(rows: Iterator[Row], source: str, record: str, options: Read
         lines.extend(row.line for row in batch)
         limits.check_shape(source, len(lines), width)
         for column, cells in zip(chunks, zip(*(r.cells for r in batch), strict=True), strict=True):
-            column.append(pa.array([cell or None for cell in cells], pa.string()))
+            column.append(pa.array(cells, pa.string()))
     columns = [pa.chunked_array(column, pa.string()) for column in chunks]
     return table_from_columns(columns, pd.Index(lines), header, source, record, options)
 
@@ -78,7 +77,7 @@ def table_from_columns(
     record: str,
     options: ReadOptions,
 ) -> Table:
-    """A table of text, without blank rows, repeated headers and unnamed empty columns."""
+    """A table without blank rows, repeated headers and unnamed empty columns."""
     used = [
         (position, name, cells)
         for position, (name, cells) in enumerate(zip(header.names, columns, strict=True))
@@ -93,7 +92,8 @@ def table_from_columns(
         "Rename one of them, or pass --header-row if the names are further down.",
     )
     body = pa.table([cells for _, _, cells in used], names=names)
-    for cells in body.columns:
+    text = [name for name in names if body[name].type == pa.string()]
+    for cells in body.select(text).columns:
         if cells.nbytes > limits.LONGEST_CELL and (row := _overlong(cells)) >= 0:
             raise limits.cell_too_long(f"{source}, {record} {lines[row]}")
     frame = body.to_pandas(types_mapper=pd.ArrowDtype).set_axis(lines)
@@ -104,9 +104,10 @@ def table_from_columns(
         source,
         options,
         record=record,
-        untyped=frozenset(names),
+        untyped=frozenset(text),
         index_columns=index_columns(names),
         notes=header.notes,
+        units=header.units,
     )
 
 
@@ -120,8 +121,11 @@ def _filler_rows(body: pa.Table, names: Sequence[str]) -> np.ndarray:
     """Positions of blank rows, and of the header again where files were joined."""
     suspects = None
     for name, cells in zip(names, body.columns, strict=True):
-        text = pc.utf8_trim_whitespace(cells if suspects is None else cells.take(suspects))
-        is_filler = pc.is_in(text, pa.array([None, "", name, "---"]))
+        rest = cells if suspects is None else cells.take(suspects)
+        if rest.type == pa.string():
+            is_filler = pc.is_in(pc.utf8_trim_whitespace(rest), pa.array(["", name, "---"]))
+        else:
+            is_filler = rest.is_null()
         found = np.flatnonzero(is_filler.to_numpy())
         suspects = found if suspects is None else suspects[found]
         if not len(suspects):

@@ -3,10 +3,11 @@
 import re
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import pairwise, zip_longest
 from typing import NamedTuple
 
+from . import limits
 from .errors import UserError
 from .labels import MISSING
 from .options import ReadOptions
@@ -27,7 +28,7 @@ class Row(NamedTuple):
     @property
     def is_decoration(self) -> bool:
         """Whether the row is blank, a ruled line or a code fence."""
-        return all(_RULE.fullmatch(cell) for cell in self.filled)
+        return all(_RULE.fullmatch(cell.strip()) for cell in self.cells if cell.strip())
 
 
 @dataclass
@@ -38,10 +39,12 @@ class Header:
     end: int
     """The last line before the data."""
     notes: list[str]
+    units: dict[str, str] = field(default_factory=dict)
 
 
 def find_header(head: Sequence[Row], source: str, record: str, options: ReadOptions) -> Header:
     """The header of a table that may have titles above it and a row of units below."""
+    limits.check_shape(source, 1, max((len(row.cells) for row in head), default=0))
     rows = [row for row in head if not row.is_decoration]
     if not rows:
         raise UserError(f"{source} is empty. Check the export that made it.")
@@ -63,9 +66,10 @@ def find_header(head: Sequence[Row], source: str, record: str, options: ReadOpti
     names = [" ".join(unicodedata.normalize("NFC", cell).split()) for cell in header.cells]
     if units := _units(body):
         notes.append(f"Took {record} {body[0].line} as units.")
-        names = [f"{n} ({units[i]})" if i in units else n for i, n in enumerate(names)]
         body = body[1:]
-    return Header(names, header.line, body[0].line - 1 if body else header.line, notes)
+    end = body[0].line - 1 if body else header.line
+    named_units = {name: units[i] for i, name in enumerate(names) if i in units}
+    return Header(names, header.line, end, notes, named_units)
 
 
 def _first_full_row(rows: Sequence[Row], source: str, record: str) -> int:

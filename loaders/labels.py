@@ -18,6 +18,7 @@ MISSING = frozenset(_TYPED_GAPS + _EXPORTED_GAPS)
 # A dash or `na` may be a category, but among numbers or dates it is a gap.
 MISSING_NUMBER = MISSING | {"-", "–", "—", ".", "na", "Na", "n.a.", "N.A.", "Null", "∞", "-∞"}
 _PADDING = " \t\r\n\0\u00a0\u2007\u202f\u200b\u3000\ufeff"
+_TEXT = pd.StringDtype(na_value=np.nan)
 _SUMMARY = re.compile(
     r"((grand|overall|avg|average|mean)[\s._-]*)?"
     r"(mean|average|avg|median|std|stdev|std[\s._-]*dev|sd|standard deviation|variance|min|minimum"
@@ -41,7 +42,7 @@ def read_labels(table: Table, name: str, missing: frozenset[str] = MISSING) -> p
     """A column as labels with sorted categories, all of which occur."""
     column = table.frame[name]
     if isinstance(column.dtype, pd.CategoricalDtype):
-        codes = column.array.codes  # type: ignore[attr-defined]
+        codes = column.array.codes
         occurs = np.bincount(codes.astype(np.intp) + 1, minlength=len(column.dtype.categories) + 1)
         values = column.dtype.categories.tolist()
         spellings = [spell(value) if n else "" for value, n in zip(values, occurs[1:], strict=True)]
@@ -55,8 +56,13 @@ def read_labels(table: Table, name: str, missing: frozenset[str] = MISSING) -> p
     gaps = {"", *table.options.missing}
     if name in table.untyped:
         gaps |= missing
-        spellings = [unicodedata.normalize("NFC", text.strip(_PADDING)) for text in spellings]
+        spellings = [_tidy(text) for text in spellings]
     return recode(codes, [None if text in gaps else text for text in spellings])
+
+
+def _tidy(text: str) -> str:
+    """Text without the differences that nobody can see."""
+    return unicodedata.normalize("NFC", text.strip(_PADDING).replace("\u00a0", " "))
 
 
 def recode(codes: np.ndarray, spellings: list[str | None]) -> pd.Categorical:
@@ -67,7 +73,7 @@ def recode(codes: np.ndarray, spellings: list[str | None]) -> pd.Categorical:
         [*(position.get(text, -1) for text in spellings), -1],
         dtype=np.min_scalar_type(-len(categories) - 2),
     )
-    dtype = pd.CategoricalDtype(pd.Index(categories, dtype="str"))
+    dtype = pd.CategoricalDtype(pd.Index(pd.array(categories, _TEXT), copy=False))
     return pd.Categorical.from_codes(new_codes[codes], dtype=dtype, validate=False)
 
 

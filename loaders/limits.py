@@ -4,7 +4,8 @@ from .errors import UserError
 
 MOST_COLUMNS = 50_000
 MOST_CELLS = 500_000_000
-MOST_SHEET_CELLS = 50_000_000
+# For the formats that pass through a Python object for each cell.
+MOST_OBJECT_CELLS = 50_000_000
 LONGEST_CELL = 1_000_000
 MOST_BYTES = 4 * 2**30
 

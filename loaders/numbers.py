@@ -39,7 +39,7 @@ class Numbers:
 def read_numbers(table: Table, name: str) -> Numbers:
     column = table.frame[name]
     if column.dtype.kind in "iuf":
-        return Numbers(_finite(column.to_numpy(np.float64, na_value=np.nan), table))
+        return Numbers(stored_numbers(table, column))
     cells = as_text(column.astype("str") if column.dtype.kind not in "OU" else column)
     points_may_group = _points_may_group(table, cells)
     if not points_may_group and (plain := _plain(cells)) is not None:
@@ -50,11 +50,20 @@ def read_numbers(table: Table, name: str) -> Numbers:
     return _spelled(table, name, cells)
 
 
+def stored_numbers(table: Table, column: pd.Series) -> NDArray[np.float64]:
+    """A column that holds numbers already, copied only if something has to change."""
+    if isinstance(column.dtype, pd.ArrowDtype):
+        values = np.asarray(pa.array(column).cast(pa.float64(), safe=False))
+    else:
+        values = np.asarray(column.values, np.float64)
+    return _finite(values, table)
+
+
 def may_be_numbers(table: Table, name: str) -> bool:
     """A quick look that spares columns of plain text the full reading."""
     cells = as_text(table.frame[name])
     sample = trimmed(cells.slice(0, _SAMPLE), MISSING_NUMBER.union(table.options.missing))
-    has_digit = pc.match_substring_regex(sample, r"\p{Nd}|(?i)^[-+]?inf")
+    has_digit = pc.match_substring_regex(sample, r"^\PL*\p{Nd}|(?i)^[-+]?inf(inity)?$")
     return bool(sample.null_count == len(sample) or pc.any(has_digit).as_py())
 
 
@@ -77,9 +86,12 @@ def _plain(cells: pa.ChunkedArray) -> NDArray[np.float64] | None:
 
 def _points_may_group(table: Table, cells: pa.ChunkedArray) -> bool:
     """Whether 1.234 in this column could be over a thousand."""
+    if table.points_are_decimal:
+        return False
     if table.options.decimal:
         return table.options.decimal == ","
-    if table.separator is None or _marks(_parts(cells.slice(0, _SAMPLE))["digits"]) == {"."}:
+    pointed = pc.match_substring_regex(cells.slice(0, 100), r"^\s*-?(0\.|\d+\.(\d\d?|\d{4,})\s*$)")
+    if pc.any(pointed).as_py():
         return False
     shown = _table_marks(table)
     return "," in shown or (table.separator == ";" and not shown)

@@ -1,10 +1,19 @@
 """What a user can say about a file to settle how it is read."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+
+
+@dataclass(frozen=True)
+class _Options:
+    def __post_init__(self) -> None:
+        """Take one name, or a list, where a tuple of names is meant."""
+        for name in (field.name for field in fields(self) if field.default == ()):
+            given = getattr(self, name)
+            object.__setattr__(self, name, (given,) if isinstance(given, str) else tuple(given))
 
 
 @dataclass(frozen=True, kw_only=True)
-class ReadOptions:
+class ReadOptions(_Options):
     """How to read a table. Whatever is left unset is worked out from the file, or asked for."""
 
     sheet: str | None = None
@@ -32,7 +41,7 @@ class ReadOptions:
 
 
 @dataclass(frozen=True, kw_only=True)
-class ResultOptions:
+class ResultOptions(_Options):
     """What the columns of a table of results mean, where their names do not say."""
 
     dataset_column: str | None = None

@@ -3,14 +3,15 @@
 import io
 import re
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Sequence
+from itertools import chain, islice
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from . import limits
 from .errors import UserError, unknown_name
 from .grid import table_from_rows
-from .header import Row
+from .header import HEAD_ROWS, Row, find_header
 from .labels import spell
 from .options import ReadOptions
 from .table import Table, listing
@@ -28,7 +29,17 @@ def read_workbook(data: bytes, source: str, options: ReadOptions) -> Table:
             f"{source} cannot be opened as a workbook ({error}). Save it again as xlsx, without "
             "a password; if it is a zip archive, unpack it."
         ) from None
-    return table_from_rows(_rows(sheet), source, "row", options)
+    grid = _cells(sheet)
+    rows = (Row(line, [spell(cell) for cell in row]) for line, row in enumerate(grid, start=1))
+    head = list(islice(rows, HEAD_ROWS + (options.header_row or 0)))
+    header = find_header(head, source, "row", options)
+    table = table_from_rows(chain(head, rows), header, source, "row", options)
+    table.points_are_decimal = any(
+        isinstance(cell, float) and round(cell, 3) == cell != round(cell, 2)
+        for row in grid
+        for cell in row
+    )
+    return table
 
 
 def _check_size(data: bytes, source: str) -> None:
@@ -40,16 +51,19 @@ def _check_size(data: bytes, source: str) -> None:
                 dimension = _DIMENSION.search(member.read(4096))
             if dimension:
                 columns = sum((c - 64) * 26**i for i, c in enumerate(reversed(dimension[1])))
-                limits.check_shape(source, int(dimension[2]), columns, limits.MOST_SHEET_CELLS)
+                limits.check_shape(source, int(dimension[2]), columns, limits.MOST_OBJECT_CELLS)
 
 
 def _choose_sheet(workbook: CalamineWorkbook, source: str, options: ReadOptions) -> CalamineSheet:
     if options.sheet is not None:
         if options.sheet not in workbook.sheet_names:
             raise unknown_name("sheet", options.sheet, workbook.sheet_names, source)
-        return workbook.get_sheet_by_name(options.sheet)
+        return workbook.get_sheet_by_name(options.sheet, load_merged_cells=True)
     visible = [s.name for s in workbook.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
-    sheets = [workbook.get_sheet_by_name(name) for name in visible or workbook.sheet_names]
+    sheets = [
+        workbook.get_sheet_by_name(name, load_merged_cells=True)
+        for name in visible or workbook.sheet_names
+    ]
     tables = [sheet for sheet in sheets if sheet.height > 1 and sheet.width > 1]
     if len(tables) > 1:
         raise UserError(
@@ -59,7 +73,7 @@ def _choose_sheet(workbook: CalamineWorkbook, source: str, options: ReadOptions)
     return (tables or sheets)[0]
 
 
-def _rows(sheet: CalamineSheet) -> Iterator[Row]:
+def _cells(sheet: CalamineSheet) -> Sequence[Sequence[object]]:
     grid = sheet.to_python(skip_empty_area=False)
     # A label merged over several rows stands for each of them.
     for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
@@ -67,5 +81,4 @@ def _rows(sheet: CalamineSheet) -> Iterator[Row]:
             if left < len(row):
                 row[left] = grid[top][left]
     margin = sheet.start[1] if sheet.start else 0
-    for number, cells in enumerate(grid, start=1):
-        yield Row(number, [spell(cell) for cell in cells[margin:]])
+    return [row[margin:] for row in grid] if margin else grid

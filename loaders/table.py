@@ -34,6 +34,10 @@ class Table:
     """Columns that label the rows, as a pandas index does."""
     declared_target: str | None = None
     separator: str | None = None
+    points_are_decimal: bool = True
+    """Whether 1.234 was stored as a number, and so cannot stand for 1,234."""
+    units: dict[str, str] = field(default_factory=dict)
+    """By column, what a row below the header says."""
     notes: list[str] = field(default_factory=list)
     decimal_marks: set[str] | None = None
     """The decimal marks that the first rows show, once someone has looked."""
@@ -50,7 +54,7 @@ class Table:
         """The column that a user means, whatever its letter case, spaces and unit."""
         if name in self.frame.columns:
             return name
-        for plain in (fold, lambda column: fold(split_unit(column)[0])):
+        for plain in (fold, plain_name):
             matches = [column for column in self.columns if plain(column) == fold(name)]
             if len(matches) == 1:
                 return matches[0]
@@ -78,6 +82,10 @@ def split_unit(name: str) -> tuple[str, str]:
     return (name[: match.start()], match[1].strip()) if match else (name, "")
 
 
+def plain_name(name: str) -> str:
+    return fold(split_unit(name)[0])
+
+
 def index_columns(names: Iterable[str]) -> tuple[str, ...]:
     return tuple(n for n in names if n == UNNAMED_INDEX or _PANDAS_INDEX.fullmatch(n))
 
@@ -98,9 +106,9 @@ def as_text(column: pd.Series) -> pa.ChunkedArray:
 
 def listing(names: Iterable[object], most: int = 6) -> str:
     """The first few names, for a message."""
-    shown = [repr(name) for name in names]
-    rest = f" and {len(shown) - most:,} more" if len(shown) > most else ""
-    return ", ".join(shown[:most]) + rest
+    every = list(names)
+    rest = f" and {len(every) - most:,} more" if len(every) > most else ""
+    return ", ".join(map(repr, every[:most])) + rest
 
 
 def counted(count: int, noun: str) -> str:

@@ -12,7 +12,7 @@ from .numbers import may_be_numbers, read_numbers
 from .table import Table, fold, listing
 
 _CLASS_NAMES = ("class", "label", "class_label")
-_TARGET_NAMES = (*_CLASS_NAMES, "target", "y", "outcome")
+TARGET_NAMES = (*_CLASS_NAMES, "target", "y", "outcome")
 _MOST_NUMBERED_CLASSES = 20
 _MOST_FRACTIONAL_CLASSES = 5
 
@@ -21,7 +21,7 @@ def choose_target(table: Table, target: str | None) -> str:
     if target is not None:
         return table.column(str(target))
     columns = table.columns
-    named = [name for name in columns if fold(name) in _TARGET_NAMES]
+    named = [name for name in columns if fold(name) in TARGET_NAMES]
     if "x" in map(fold, columns):
         named = [name for name in named if fold(name) != "y"]  # a coordinate
     if table.declared_target and [fold(name) for name in named] != ["class"]:

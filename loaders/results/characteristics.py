@@ -8,7 +8,7 @@ from ..numbers import read_numbers
 from ..options import ResultOptions
 from ..table import Table, fold, listing
 from .layout import ALGORITHM, DATASET, find, is_numeric
-from .problems import Problems
+from .problems import CELL, COLUMN, Problems
 from .records import Characteristics, Results
 from .runs import read_names
 from .wide import label_column, melt
@@ -40,7 +40,7 @@ def read_characteristics(table: Table, list_name: str, options: ResultOptions) -
         dataset = table.column(options.dataset_column)
     else:
         dataset = find(table, DATASET if name else f"dataset name {DATASET}") or label_column(table)
-        if fold(dataset) in set().union(*_TYPICAL_NAMES.values()) or not _may_name(table, dataset):
+        if fold(dataset) in set().union(*_TYPICAL_NAMES.values()):
             raise UserError(
                 f"{table.source} does not say which dataset each row describes. Pass "
                 "--dataset-column, or --dataset NAME if there is just one."
@@ -60,13 +60,13 @@ def read_characteristics(table: Table, list_name: str, options: ResultOptions) -
         understood = {"characteristics": listing(columns)}
         if unused := [column for column in table.columns if column not in {dataset, *columns}]:
             understood["not used"] = listing(unused, 12)
-        table, name, value = melt(table, [dataset], columns), "(column)", "(cell)"
+        table, name, value = melt(table, [dataset], columns), COLUMN, CELL
 
     datasets, names = read_names(table, dataset), read_names(table, name)
     numbers, problems = read_numbers(table, value), Problems(table)
     problems.add_cells(numbers.strays, value, "is not a number (if it is a gap: --missing)")
     unnamed = (datasets.codes < 0) | (names.codes < 0)
-    problems.add(np.flatnonzero(unnamed & ~np.isnan(numbers.values)), lambda _: "a name is missing")
+    problems.add(np.flatnonzero(unnamed & ~np.isnan(numbers.values)), "a name is missing")
     problems.raise_any()
     values = pa.table(
         {
@@ -82,8 +82,3 @@ def read_characteristics(table: Table, list_name: str, options: ResultOptions) -
         table.notes,
         characteristics=Characteristics(list_name, values),
     )
-
-
-def _may_name(table: Table, column: str) -> bool:
-    """Fractions are measurements, not names."""
-    return not (is_numeric(table, column) and (read_numbers(table, column).values % 1 > 0).any())

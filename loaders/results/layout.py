@@ -3,10 +3,12 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from ..errors import UserError
-from ..numbers import may_be_numbers
+from ..numbers import may_be_numbers, read_numbers
 from ..options import ResultOptions
-from ..table import Table, fold, listing, split_unit
+from ..table import Table, fold, listing, plain_name
 from .metrics import Metric, known_metric, split_time_unit
 
 # Spellings of each role. Of several present, the earliest is taken.
@@ -21,16 +23,15 @@ ALGORITHM = (
 _REPEAT = "repetition repeat rep replicate run trial"
 _FOLD = "pass fold cv_fold fold_id split iteration iter resample"
 _SEED = "seed random_seed random_state"
-_VARIANT = "params parameters hyperparameters config configuration variant"
 _METRIC = "metric measure metric_name function"
 _SCORE = "value score result performance test_score mean_test_score mean"
 _STATUS = "status runstatus run_status state"
 _REASON = "reason error_message message exception"
 _PART_TIMES = {
-    "tune_seconds": "tune tune_time tuning_time search_time",
-    "fit_seconds": "fit fit_time train_time training_time time_train train training",
-    "predict_seconds": "predict predict_time prediction_time score_time time_predict "
-    "inference_time test_time testing_time",
+    "tune_seconds": "tune_time tuning_time search_time",
+    "fit_seconds": "fit_time train_time training_time time_train",
+    "predict_seconds": "predict_time prediction_time score_time time_predict inference_time "
+    "test_time testing_time",
 }
 
 
@@ -77,7 +78,7 @@ class Layout:
 
 def find(table: Table, spellings: str) -> str | None:
     """The column that goes by the earliest of these names."""
-    columns = {fold(split_unit(name)[0]).replace("_", ""): name for name in reversed(table.columns)}
+    columns = {plain_name(name).replace("_", ""): name for name in reversed(table.columns)}
     wanted = (spelling.replace("_", "") for spelling in spellings.split())
     return next((columns[spelling] for spelling in wanted if spelling in columns), None)
 
@@ -95,7 +96,7 @@ def usual_layout(table: Table) -> Layout:
     """The layout that the names of the columns suggest."""
     layout = Layout(
         dataset=find(table, DATASET),
-        algorithm=find_all(table, ALGORITHM, _VARIANT) if find(table, ALGORITHM) else (),
+        algorithm=find_all(table, ALGORITHM),
         passes=find_all(table, _REPEAT, _FOLD),
         seed=find(table, _SEED),
         status=find(table, _STATUS),
@@ -103,16 +104,17 @@ def usual_layout(table: Table) -> Layout:
     )
     for name in layout.unused(table):
         metric, (base, factor) = known_metric(name), split_time_unit(name)
-        if metric and metric.kind == "time":
+        # In `fit_seconds`, the unit stands in for the word.
+        spelled = base if base == plain_name(name) or "time" in base else f"{base}_time"
+        parts = [part for part, names in _PART_TIMES.items() if spelled in names.split()]
+        if parts and factor is not None:
+            layout.times.setdefault(parts[0], name)
+        elif metric and metric.kind == "time":
             layout.times.setdefault("seconds", name)
-        elif metric and fold(name) == "error" and not _holds_scores(table, name):
+        elif fold(name) == "error" and not _holds_scores(table, name):
             layout.reason = layout.reason or name
         elif metric:
             layout.scores[name] = name
-        elif factor is not None and fold(name) not in ("train", "training", "fit"):
-            for part, spellings in _PART_TIMES.items():
-                if base in spellings.split():
-                    layout.times.setdefault(part, name)
     if (metric_column := find(table, _METRIC)) and (score := find(table, _SCORE)):
         layout.metric, layout.scores = metric_column, {score: score}
     return layout
@@ -120,10 +122,7 @@ def usual_layout(table: Table) -> Layout:
 
 def _holds_scores(table: Table, name: str) -> bool:
     """A column called `error` may as well hold error messages."""
-    present = table.frame[name].dropna().head(200).astype("str")
-    if present.empty:
-        return False
-    return bool(present.str.match(r"\s*[-+.]?\d").any())
+    return is_numeric(table, name) and bool(np.isfinite(read_numbers(table, name).values).any())
 
 
 def apply_mapping(layout: Layout, table: Table, options: ResultOptions) -> None:

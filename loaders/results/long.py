@@ -9,14 +9,15 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from ..errors import UserError, unknown_name
-from ..labels import is_summary, read_labels
+from ..labels import read_labels
 from ..numbers import read_numbers
 from ..options import ResultOptions
 from ..table import Table, counted, listing
 from . import runs
+from .keys import read_keys
 from .layout import Layout, same_metric
 from .metrics import Metric, preference, resolve_metric
-from .problems import Problems
+from .problems import CELL, Problems
 from .records import Results
 from .runs import FAILED, NOT_RUN, OK, STATUSES, UNKNOWN
 from .scores import in_stored_units, read_scores, read_seconds, within_range
@@ -31,35 +32,68 @@ class _Score:
     """The rows that are about this metric."""
 
 
+@dataclass
+class _Runs:
+    """What the rows of a table have in common, whichever metric is read from them."""
+
+    key: dict[str, NDArray[np.integer]]
+    status: NDArray[np.integer]
+    scored: NDArray[np.bool_]
+    """Whether any metric has a value."""
+    times: list[NDArray[np.float64]]
+    columns: pa.Table
+
+
 def read_long(table: Table, layout: Layout, options: ResultOptions) -> Results:
-    names = _read_names(table, layout, options)
+    names = read_keys(table, layout, options)
     problems = Problems(table)
     status = _read_status(table, layout, problems)
-    scores = list(_read_scores(table, layout, options, status, problems))
-    scores.sort(key=lambda score: preference(score.metric))
+    scores = sorted(
+        _read_scores(table, layout, options, status, problems), key=lambda s: preference(s.metric)
+    )
     scored = np.logical_or.reduce([~np.isnan(score.values) for score in scores])
-    details = {part: read_seconds(table, name, problems) for part, name in layout.times.items()}
+    common = _read_runs(table, layout, names, status, scored, problems)
+    parts = {score.metric: _rows(table, common, score, problems) for score in scores}
+    problems.raise_any()
+    metrics = [metric for metric, rows in parts.items() if len(rows)]
+    if not metrics:
+        raise UserError(f"{table.source} has no scores in {listing(layout.scores)}.")
+    understood = {role: listing(columns, 12) for role, columns in layout.roles().items()}
+    if unused := layout.unused(table):
+        understood["not used"] = listing(unused, 12)
+    rows = pa.concat_tables(parts[metric] for metric in metrics)
+    return Results(table.source, layout.form, understood, table.notes, metrics, rows)
 
+
+def _read_runs(
+    table: Table,
+    layout: Layout,
+    names: dict[str, pd.Categorical],
+    status: NDArray[np.integer],
+    scored: NDArray[np.bool_],
+    problems: Problems,
+) -> _Runs:
     reasons = read_labels(table, layout.reason) if layout.reason else None
-    if layout.gaps_are_failures or reasons is not None:
-        tried = True if layout.gaps_are_failures or reasons is None else reasons.codes >= 0
-        status[~scored & (status == OK) & tried] = FAILED
-    wanted = scored & (status == OK) | (status > OK)
-    if not layout.metric and layout.form != "wide table" and not wanted.all():
-        lines = table.frame.index[~wanted].unique()
+    tried = layout.gaps_are_failures or (reasons is not None and reasons.codes >= 0)
+    status[~scored & (status == OK) & tried] = FAILED
+    wanted = (scored & (status == OK)) | (status > OK)
+    if not (layout.metric or CELL in layout.scores or wanted.all()):
+        lines = table.frame.index[~wanted].unique().tolist()
         table.notes.append(
-            f"Left out {counted(int((~wanted).sum()), 'row')} with no score, as never tried "
-            f"({table.record} {listing(lines[:7].tolist())})."
+            f"Left out {counted(len(lines), 'row')} with no score, as never tried "
+            f"({table.record} {listing(lines)})."
         )
     for role, labels in names.items():
-        if (labels.codes < 0).any():
-            missing = np.flatnonzero(wanted & (labels.codes < 0))
-            problems.add(missing, lambda _, role=role: f"the {role} is missing")  # type: ignore[misc]
-    runs.check_spellings(names["dataset"], names["algorithm"], "dataset", problems)
-    runs.check_spellings(names["algorithm"], names["dataset"], "algorithm", problems)
+        if (missing := labels.codes < 0).any():
+            problems.add(np.flatnonzero(wanted & missing), f"the {role} is missing")
+            status[missing] = NOT_RUN
 
-    key = {"dataset": names["dataset"].codes, "algorithm": names["algorithm"].codes}
-    columns = {role: _encoded(names[role].codes, names[role].categories.tolist()) for role in key}
+    key: dict[str, NDArray[np.integer]] = {}
+    columns = {}
+    for role in ("dataset", "algorithm"):
+        runs.check_spellings(names, role, problems)
+        key[role] = names[role].codes
+        columns[role] = _encoded(key[role], names[role].categories.tolist())
     if "pass" in names:
         key["pass"] = runs.per_label(names["pass"], runs.pass_number, 0, np.int32)
         columns["pass"] = pa.array(key["pass"])
@@ -68,85 +102,38 @@ def read_long(table: Table, layout: Layout, options: ResultOptions) -> Results:
         problems.add_cells(seeds.strays, layout.seed, "is not a number")
         key["seed"] = np.nan_to_num(seeds.values, nan=-1).clip(-(2**62), 2**62).astype(np.int64)
         columns["seed"] = pa.array(key["seed"], mask=np.isnan(seeds.values))
-    columns |= {part: pa.array(values, from_pandas=True) for part, values in details.items()}
+    times = {part: read_seconds(table, name, problems) for part, name in layout.times.items()}
+    columns |= {part: pa.array(values, from_pandas=True) for part, values in times.items()}
     if (failed := status > OK).any():
         columns["status"] = _encoded(status.clip(min=OK), list(STATUSES))
         if reasons is not None:
-            columns["reason"] = _encoded(
-                np.where(failed, reasons.codes, -1), list(reasons.categories)
-            )
+            codes = np.where(failed, reasons.codes, -1)
+            columns["reason"] = _encoded(codes, reasons.categories.tolist())
+    return _Runs(key, status, scored, list(times.values()), pa.table(columns))
 
-    parts, metrics = [], []
-    for score in scores:
-        present = ~np.isnan(score.values) & (status == OK)
-        keep = present | _failures_in(score, present, failed, scored, key["dataset"])
-        if not keep.any():
-            continue
-        rows = None if keep.all() else np.flatnonzero(keep)
-        chosen = slice(None) if rows is None else rows
+
+def _rows(table: Table, common: _Runs, score: _Score, problems: Problems) -> pa.Table:
+    """The results of one metric."""
+    values, failed = score.values, common.status > OK
+    keep = ~np.isnan(values) & (common.status == OK)
+    if failed.any():
+        # A run does not fail a metric that is not measured on its dataset, as AUC may not be.
+        datasets = common.key["dataset"]
+        by_this = np.isin(datasets, datasets[keep])
+        by_any = np.isin(datasets, datasets[common.scored & ~failed])
+        keep |= failed & score.applies & (by_this | ~by_any)
         # A failed run's score means nothing, but its time may be the limit that it hit.
-        values = score.values
-        if failed.any() and score.metric.kind != "time":
+        if score.metric.kind != "time":
             values = np.where(failed, np.nan, values)
-        values = within_range(values[chosen], rows, score.column, score.metric, problems)
-        content = [values, status[chosen], *(times[chosen] for times in details.values())]
-        runs.check_repeats(table, [part[chosen] for part in key.values()], content, rows, problems)
-        part = pa.table(columns) if rows is None else pa.table(columns).take(rows)
-        name = _encoded(np.zeros(len(part), np.int8), [score.metric.name])
-        part = part.append_column("value", pa.array(values, from_pandas=True))
-        parts.append(part.append_column("metric", name))
-        metrics.append(score.metric)
-    problems.raise_any()
-    if not parts:
-        raise UserError(f"{table.source} has no scores in {listing(layout.scores)}.")
-    understood = {role: listing(names, 12) for role, names in layout.roles().items()}
-    if unused := layout.unused(table):
-        understood["not used"] = listing(unused, 12)
-    return Results(
-        table.source, layout.form, understood, table.notes, metrics, pa.concat_tables(parts)
-    )
-
-
-def _read_names(table: Table, layout: Layout, options: ResultOptions) -> dict[str, pd.Categorical]:
-    """The labels that identify each run, once rows that sum up others are dropped."""
-    names = {}
-    for role, columns, constant in [
-        ("dataset", [layout.dataset] if layout.dataset else [], options.dataset),
-        ("algorithm", layout.algorithm, None if layout.names_algorithm else options.algorithm),
-    ]:
-        if columns and constant:
-            raise UserError(
-                f"{table.source} names its {role}s in the column {columns[0]!r}. Leave out "
-                f"--{role}, or pass --ignore {columns[0]!r} too."
-            )
-        if columns:
-            names[role] = runs.joined_names(table, columns)
-        elif constant:
-            names[role] = pd.Categorical.from_codes(np.zeros(len(table.frame), np.int8), [constant])
-        else:
-            raise UserError(
-                f"{table.source} has no column of {role}s by a usual name. Pass --{role}-column, "
-                f"or --{role} NAME if there is just one. "
-                f"The columns are {listing(table.columns, 30)}."
-            )
-    if layout.passes:
-        names["pass"] = runs.joined_names(table, layout.passes)
-    summaries = [
-        (labels, name)
-        for labels in names.values()
-        for name in labels.categories.tolist()
-        if is_summary(name)
-        and name not in (*table.options.keep, options.dataset, options.algorithm)
-    ]
-    if not summaries:
-        return names
-    keep = ~np.logical_or.reduce([labels == name for labels, name in summaries])
-    table.notes.append(
-        f"Left out the summaries {listing(dict.fromkeys(name for _, name in summaries))}. "
-        "--keep NAME loads one all the same."
-    )
-    table.frame = table.frame[keep]
-    return {role: labels[keep].remove_unused_categories() for role, labels in names.items()}
+    positions = None if keep.all() else np.flatnonzero(keep)
+    chosen = slice(None) if positions is None else positions
+    values = within_range(values[chosen], positions, score.column, score.metric, problems)
+    key = [part[chosen] for part in common.key.values()]
+    outcome = [values, common.status[chosen], *(times[chosen] for times in common.times)]
+    runs.check_repeats(table, key, outcome, positions, problems)
+    rows = common.columns if positions is None else common.columns.take(positions)
+    rows = rows.append_column("value", pa.array(values, from_pandas=True))
+    return rows.append_column("metric", _encoded(np.zeros(len(rows), np.int8), [score.metric.name]))
 
 
 def _read_status(table: Table, layout: Layout, problems: Problems) -> NDArray[np.integer]:
@@ -174,7 +161,7 @@ def _read_scores(
                     f"In {table.source}, both {other!r} and {label!r} stand for {metric.name}. "
                     "Choose one with --score-column, or spell them alike."
                 )
-            if applies is True:
+            if isinstance(applies, bool):
                 numbers = read_scores(table, column, status, problems)
                 yield _Score(metric, column, in_stored_units(table, column, numbers, metric), True)
                 continue
@@ -193,7 +180,7 @@ def _metric_rows(
     if layout.metric is None:
         return [(name, True)]
     labels = runs.read_names(table, layout.metric)
-    problems.add(np.flatnonzero(labels.codes < 0), lambda _: "the metric is missing")
+    problems.add(np.flatnonzero(labels.codes < 0), "the metric is missing")
     found = labels.categories.tolist()
     if options.metric:
         found = [label for label in found if same_metric(label, options.metric)]
@@ -205,22 +192,6 @@ def _metric_rows(
             "has this direction, and load them one at a time."
         )
     return [(label, labels == label) for label in found]
-
-
-def _failures_in(
-    score: _Score,
-    present: NDArray[np.bool_],
-    failed: NDArray[np.bool_],
-    scored: NDArray[np.bool_],
-    datasets: NDArray[np.integer],
-) -> NDArray[np.bool_]:
-    """The failed runs, except on datasets where only other metrics were measured."""
-    if not failed.any():
-        return failed
-    by_this = np.isin(datasets, np.unique(datasets[present]))
-    by_any = np.isin(datasets, np.unique(datasets[scored & ~failed]))
-    failures: NDArray[np.bool_] = failed & score.applies & (by_this | ~by_any)
-    return failures
 
 
 def _encoded(codes: NDArray[np.integer], labels: list[str]) -> pa.DictionaryArray:

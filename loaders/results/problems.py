@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 from ..errors import UserError
 from ..table import Table, counted
 
+# A wide table is read one cell to a row, with these two columns beside its keys.
+COLUMN, CELL = "(column)", "(cell)"
 _MOST_LISTED = 20
 
 
@@ -17,13 +19,23 @@ class Problems:
         self._listed: list[tuple[int, str]] = []
         self._count = 0
 
-    def add(self, positions: NDArray[np.intp], describe: Callable[[int], str]) -> None:
+    def add(self, positions: NDArray[np.intp], fault: str | Callable[[int], str]) -> None:
+        """Report rows. A function of the row's position gives each its own words."""
+        if isinstance(fault, str):
+            # The cells of a wide table share a line, and one complaint about it is enough.
+            positions = positions[~self._table.frame.index[positions].duplicated()]
         self._count += len(positions)
-        self._listed += [(row, describe(row)) for row in positions[:_MOST_LISTED].tolist()]
+        for row in positions[:_MOST_LISTED].tolist():
+            self._listed.append((row, fault if isinstance(fault, str) else fault(row)))
 
     def add_cells(self, positions: NDArray[np.intp], column: str, fault: str) -> None:
-        cells = self._table.frame[column]
-        self.add(positions, lambda row: f"{str(cells.iloc[row])[:80]!r} in {column!r} {fault}")
+        frame = self._table.frame
+
+        def describe(row: int) -> str:
+            name = frame[COLUMN].iloc[row] if column == CELL else column
+            return f"{str(frame[column].iloc[row])[:80]!r} in {name!r} {fault}"
+
+        self.add(positions, describe)
 
     def raise_any(self) -> None:
         if not self._count:

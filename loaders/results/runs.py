@@ -35,7 +35,7 @@ def per_label(
     labels: pd.Categorical, convert: Callable[[str], int], gap: int, dtype: type[np.integer]
 ) -> NDArray[np.integer]:
     """`convert` of every row's label, worked out once for each label."""
-    return np.array([*map(convert, labels.categories.tolist()), gap], dtype)[labels.codes]
+    return np.array([*map(convert, labels.categories.tolist()), gap], dtype).take(labels.codes)
 
 
 def read_names(table: Table, column: str) -> pd.Categorical:
@@ -77,15 +77,16 @@ def pass_number(label: str) -> int:
     return crc32(label.encode()) & _LARGEST_PASS
 
 
-def check_spellings(
-    names: pd.Categorical, others: pd.Categorical, kind: str, problems: Problems
-) -> None:
-    """`SVM` and `svm` are a slip, unless both have a result beside the same other name."""
-    for group in lookalikes(names.categories.tolist()):
-        rows = sorted((np.flatnonzero(names == name) for name in group), key=len)
-        if not np.intersect1d(others.codes[rows[0]], others.codes[rows[-1]]).size:
-            fault = f"one {kind} seems to be spelled in several ways: {listing(group)}"
-            problems.add(rows[0][:1], lambda _, fault=fault: fault)  # type: ignore[misc]
+def check_spellings(names: dict[str, pd.Categorical], kind: str, problems: Problems) -> None:
+    """`SVM` and `svm` are a slip, unless both have a result for what is otherwise one run."""
+    others = [labels.codes for role, labels in names.items() if role != kind]
+    for group in lookalikes(names[kind].categories.tolist()):
+        rows = sorted((np.flatnonzero(names[kind] == name) for name in group), key=len)
+        rare, usual = (
+            pd.MultiIndex.from_arrays([c[r] for c in others]) for r in (rows[0], rows[-1])
+        )
+        if not rare.isin(usual).any():
+            problems.add(rows[0][:1], f"one {kind} is spelled in several ways: {listing(group)}")
 
 
 def check_repeats(

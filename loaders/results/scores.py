@@ -11,7 +11,7 @@ from ..errors import UserError
 from ..numbers import Numbers, read_numbers
 from ..table import Table, as_text
 from .metrics import PERCENT, SECONDS_IN, Metric, split_time_unit
-from .problems import Problems
+from .problems import CELL, Problems
 from .runs import NOT_RUN, OK, UNKNOWN, per_label, read_names, status_code
 
 # Papers print a spread, a rank or a mark of significance beside a score.
@@ -90,8 +90,8 @@ def within_range(
 def read_seconds(table: Table, column: str, problems: Problems) -> NDArray[np.float64]:
     cells = table.frame[column]
     if cells.dtype.kind == "m":
-        return cells.dt.total_seconds().to_numpy(np.float64)
-    if (factor := split_time_unit(column)[1]) is None:
+        return np.asarray(cells.dt.total_seconds(), np.float64)
+    if (factor := 1.0 if column == CELL else split_time_unit(column)[1]) is None:
         raise UserError(f"{table.source}: the unit of {column!r} is none of ms, s, min and h.")
     metric = Metric("runtime", True, "time", factor)
     numbers = read_numbers(table, column)
@@ -101,6 +101,6 @@ def read_seconds(table: Table, column: str, problems: Problems) -> NDArray[np.fl
         seconds = pd.to_timedelta(clock).dt.total_seconds().to_numpy()
         numbers.values[strays] = seconds / factor
         unread = np.isnan(seconds) & (text.map(status_code) == UNKNOWN).to_numpy()
-        problems.add_cells(strays[unread], column, "is not a time (if it is a gap: --missing)")
+        problems.add_cells(strays[unread], column, "is not a duration (see --missing, --ignore)")
     values = in_stored_units(table, column, numbers, metric)
     return within_range(values, None, column, metric, problems)

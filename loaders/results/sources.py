@@ -11,6 +11,7 @@ from .aslib import DESCRIPTION, read_scenario
 from .characteristics import read_characteristics, recognised_list
 from .layout import apply_mapping, choose_scores, usual_layout
 from .long import read_long
+from .metrics import known_metric
 from .records import Results
 from .tools import READERS
 from .wide import is_wide, read_wide
@@ -28,8 +29,10 @@ def read_results(
         path = Path(source).expanduser()
         if path.name == DESCRIPTION or os.path.isdir(path):  # noqa: PTH112 (never raises)
             return read_scenario(path.parent if path.is_file() else path, reading, options)
-    table = read_table(source, reading)
+    table = read_table(source, reading, may_convert=lambda name: known_metric(name) is not None)
     table.frame = table.frame.drop(columns=list(table.find_columns(options.ignore)))
+    if table.units:
+        table.frame = table.frame.rename(columns={n: f"{n} ({u})" for n, u in table.units.items()})
     if list_name := options.list_name or recognised_list(table):
         return read_characteristics(table, list_name, options)
 

@@ -28,7 +28,9 @@ def _weka(table: Table, _: ResultOptions) -> Layout | None:
     schemes = read_names(table, scheme)
     short = [re.sub(r"^weka\.classifiers\.(\w+\.)*", "", name) for name in schemes.categories]
     if len(set(short)) == len(short):
-        table.frame[scheme] = schemes.rename_categories(short)
+        table.frame[scheme] = schemes.rename_categories(
+            dict(zip(schemes.categories, short, strict=True))
+        )
     return Layout(
         "Weka Experimenter table",
         find(table, "key_dataset"),
@@ -150,7 +152,7 @@ def _cv_results(table: Table, options: ResultOptions) -> Layout | None:
     )
     algorithm = (*usual.algorithm[:1], "candidate")
     keys = [*filter(None, [usual.dataset]), *algorithm, *mapped, *times.values()]
-    folds: dict[str, dict[str, object]] = {}
+    folds: dict[str, dict[str, np.ndarray]] = {}
     for match in splits:
         folds.setdefault(match[1], {})[f"test_{match[2]}"] = read_numbers(table, match[0]).values
     table.frame = pd.concat(
@@ -176,7 +178,7 @@ def _candidates(table: Table) -> list[str]:
         ", ".join(
             f"{name.removeprefix('param_')}={_WHOLE.sub('', spell(value))}"
             for name, value in zip(names, row, strict=True)
-            if pd.notna(value) and value != "None"
+            if spell(value) not in ("", "None", "nan", "<NA>")
         )
         or "defaults"
         for row in table.frame[names].astype(object).to_numpy()

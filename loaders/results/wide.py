@@ -9,18 +9,21 @@ import pandas as pd
 import pyarrow as pa
 
 from ..errors import UserError
-from ..labels import is_summary
+from ..labels import MISSING_NUMBER, is_summary
+from ..numbers import read_numbers
 from ..options import ResultOptions
 from ..table import Table, as_text, fold, listing, split_unit
 from .layout import Layout, is_numeric
 from .long import read_long
 from .metrics import SECONDS_IN, known_metric
-from .problems import Problems
+from .problems import CELL, COLUMN, Problems
 from .records import Results
 from .runs import OK, read_names, status_code
 from .scores import read_seconds
 
 _SPREAD = re.compile(r"(?i).+[\s_.(-](std|sd|stdev|stderr|rank)\)?")
+_WORD = re.compile(r"[^\W\d_]{2}")
+_DURATION = re.compile(r"[\d.,]+ ?(ms|min|sec)")
 _ROW_NUMBER = ("#", "no", "nr", "id", "index")
 
 
@@ -30,7 +33,7 @@ def is_wide(table: Table, layout: Layout, options: ResultOptions) -> bool:
     has_algorithm = layout.algorithm or options.algorithm
     if options.score_column or (has_algorithm and (layout.dataset or options.dataset)):
         return False
-    if any(is_numeric(table, name) for name in layout.scores):
+    if any(_share_of_words(table, name) < 0.5 for name in layout.scores):
         return False
     return sum(is_numeric(table, name) for name in layout.unused(table)) > 1
 
@@ -49,27 +52,25 @@ def read_wide(table: Table, layout: Layout, options: ResultOptions, times: Table
     columns = _score_columns(table, keys)
     runs = melt(table, keys, columns)
     down, across = ("algorithm", "dataset") if transposed else ("dataset", "algorithm")
-    roles = {down: label, across: "(column)"}
+    roles = {down: label, across: COLUMN}
     long = Layout(
         "wide table",
         roles["dataset"],
         (roles["algorithm"],),
         layout.passes,
         layout.seed,
-        {"(cell)": metric or "score"},
+        {CELL: metric or "score"},
     )
     if units := {split_unit(name)[1] for name in columns} & {"%", *filter(None, SECONDS_IN)}:
         if len({split_unit(name)[1] for name in columns}) > 1:
             raise UserError(
                 f"The columns of {table.source} are in different units. Make them alike."
             )
-        long.scores["(cell)"] += f" ({units.pop()})"
-        runs.frame["(column)"] = runs.frame["(column)"].cat.rename_categories(
-            lambda n: split_unit(n)[0]
-        )
+        long.scores[CELL] += f" ({units.pop()})"
+        runs.frame[COLUMN] = runs.frame[COLUMN].cat.rename_categories(lambda n: split_unit(n)[0])
     if times is not None:
-        runs.frame["(seconds)"] = _matching_times(runs, keys, times)
-        long.times["seconds"] = "(seconds)"
+        runs.frame["seconds of the run"] = _matching_times(runs, keys, times)
+        long.times["seconds"] = "seconds of the run"
     results = read_long(runs, long, options)
     results.understood = {
         role: value for role, value in results.understood.items() if not value.startswith("'(")
@@ -84,8 +85,14 @@ def read_wide(table: Table, layout: Layout, options: ResultOptions, times: Table
 def label_column(table: Table) -> str:
     """The column that names the rows, when its own name does not tell."""
     columns = table.columns
-    text = [name for name in columns if _is_mostly_words(table, name)]
-    return (text or list(table.index_columns) or columns)[0]
+    text = [name for name in columns if _share_of_words(table, name) >= 0.5]
+    label = (text or list(table.index_columns) or columns)[0]
+    if not text and (read_numbers(table, label).values % 1 > 0).any():
+        raise UserError(
+            f"{table.source} has no column that names the dataset of each row. Add one, or say "
+            "which it is with --dataset-column."
+        )
+    return label
 
 
 def _label_column(table: Table, layout: Layout) -> tuple[str, bool]:
@@ -94,15 +101,16 @@ def _label_column(table: Table, layout: Layout) -> tuple[str, bool]:
     return layout.dataset or label_column(table), False
 
 
-def _is_mostly_words(table: Table, name: str) -> bool:
+def _share_of_words(table: Table, name: str) -> float:
+    """How many of the first cells are words, other than those for a gap or a failure."""
     column = table.frame[name]
     if column.dtype.kind not in "OU":
-        return False
-    cells = column.dropna().head(200).astype("str").str.strip()
-    words = cells.str.contains(r"[^\W\d_]{2}") & (cells.map(status_code) <= OK)
-    is_gap = cells.isin(["NA", "NaN", "nan", "NULL", "null", "None", "inf", *table.options.missing])
-    is_number = cells.str.match(r"[-+.]?\d[\d.,]*( ?(ms|min|sec))?$")
-    return bool(2 * (words & ~is_gap & ~is_number).sum() > len(cells))
+        return 0
+    first = as_text(column).slice(0, 50).to_pylist()
+    cells = [text for cell in first if cell and (text := cell.strip())]
+    gaps = MISSING_NUMBER.union(["None", "inf"], table.options.missing)
+    words = [cell for cell in cells if _WORD.search(cell) and not _DURATION.fullmatch(cell)]
+    return sum(word not in gaps and status_code(word) <= OK for word in words) / max(1, len(cells))
 
 
 def _score_columns(table: Table, keys: Sequence[str]) -> list[str]:
@@ -113,7 +121,7 @@ def _score_columns(table: Table, keys: Sequence[str]) -> list[str]:
         other = (
             is_summary(split_unit(name)[0]) or _SPREAD.fullmatch(name) or fold(name) in _ROW_NUMBER
         )
-        if name not in table.options.keep and (other or _is_mostly_words(table, name)):
+        if name not in table.options.keep and (other or _share_of_words(table, name) > 0.5):
             left_out.append(name)
         else:
             columns.append(name)
@@ -128,19 +136,19 @@ def _score_columns(table: Table, keys: Sequence[str]) -> list[str]:
 
 
 def melt(table: Table, keys: Sequence[str], columns: Sequence[str]) -> Table:
-    """One row for each cell of `columns`: the keys, `(column)` and `(cell)`."""
+    """One row for each cell of `columns`: the keys, the name of its column, and the cell."""
     rows = len(table.frame)
     frame = table.frame[list(keys)].take(np.tile(np.arange(rows), len(columns)))
-    frame["(column)"] = pd.Categorical.from_codes(
-        np.arange(len(columns)).repeat(rows), list(columns)
+    frame[COLUMN] = pd.Categorical.from_codes(
+        np.arange(len(columns)).repeat(rows), pd.Index(columns)
     )
     cells = [table.frame[name] for name in columns]
     if all(column.dtype.kind in "iuf" for column in cells):
-        frame["(cell)"] = np.concatenate([c.to_numpy(np.float64, na_value=np.nan) for c in cells])
+        frame[CELL] = np.concatenate([c.to_numpy(np.float64, na_value=np.nan) for c in cells])
     else:
         chunks = [chunk for column in cells for chunk in as_text(column).cast(pa.string()).chunks]
-        frame["(cell)"] = pd.arrays.ArrowExtensionArray(pa.chunked_array(chunks, pa.string()))
-    return replace(table, frame=frame, untyped=table.untyped.intersection(keys) | {"(cell)"})
+        frame[CELL] = pd.arrays.ArrowExtensionArray(pa.chunked_array(chunks, pa.string()))
+    return replace(table, frame=frame, untyped=table.untyped.intersection(keys) | {CELL})
 
 
 def _matching_times(runs: Table, keys: Sequence[str], times: Table) -> np.ndarray:
@@ -148,13 +156,12 @@ def _matching_times(runs: Table, keys: Sequence[str], times: Table) -> np.ndarra
     own_keys = [keys[0] if keys[0] in times.frame else label_column(times)]
     own_keys += [times.column(key) for key in keys[1:]]
     cells = melt(times, own_keys, _score_columns(times, own_keys))
-    cells.frame = cells.frame.rename(columns={"(cell)": "(seconds)"})
     problems = Problems(cells)
-    seconds = read_seconds(cells, "(seconds)", problems)
+    seconds = read_seconds(cells, CELL, problems)
     problems.raise_any()
 
     def index(table: Table, names: Sequence[str]) -> pd.MultiIndex:
-        return pd.MultiIndex.from_arrays([read_names(table, name) for name in (*names, "(column)")])
+        return pd.MultiIndex.from_arrays([read_names(table, name) for name in (*names, COLUMN)])
 
     known, wanted = index(cells, own_keys), index(runs, keys)
     if known.has_duplicates:
@@ -162,9 +169,7 @@ def _matching_times(runs: Table, keys: Sequence[str], times: Table) -> np.ndarra
         raise UserError(f"{cells.at(row)}: {known[row][0]!r} is there twice. Keep one row for it.")
     found = known.get_indexer(wanted)
     lacking = [
-        wanted[row]
-        for row in np.flatnonzero((found < 0) & runs.frame["(cell)"].notna().to_numpy())
-        if not is_summary(str(wanted[row][0]))
+        run for run in wanted[found < 0] if isinstance(run[0], str) and not is_summary(run[0])
     ]
     if lacking:
         raise UserError(

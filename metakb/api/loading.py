@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import os
 import shlex
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -33,15 +34,15 @@ class Loaded:
     source: str
     study: str
     form: str
-    metrics: str
     added: int
     replaced: int
     unchanged: int
     datasets: int
     """How many are new to the study; likewise `algorithms`."""
     algorithms: int
-    characteristics: int
-    """How many values of characteristics are new or replaced."""
+    characteristics: int | None = None
+    """How many values of characteristics are new or replaced; not counted for a store."""
+    metrics: str | None = None
 
 
 class Loading(Base):
@@ -63,24 +64,41 @@ class Loading(Base):
         import pandas as pd
 
         from metakb.loaders.results.sources import read_results
+        from metakb.store import merging
 
-        study = DEFAULT_STUDY if study is None else study
         listed = [one for s in sources for one in (s if isinstance(s, list) else [s])]
         if not listed or (times is not None and len(listed) > 1):
             raise UserError("Name something to load; with --times, exactly one table of scores.")
-        found = []
+        mapping, reading = ResultOptions(**meaning), options or DEFAULT_READING
+        stores, found = [], []
         for source in listed:
-            results = read_results(
-                source, ResultOptions(**meaning), times=times, reading=options or DEFAULT_READING
-            )
-            _explain(results, in_detail=dry_run)
-            found.append(results)
+            if isinstance(source, str | os.PathLike) and _is_store(source):
+                if mapping != ResultOptions() or times is not None:
+                    raise UserError(f"{source} is a store, so no option about columns applies.")
+                stores.append(Path(source))
+            else:
+                found.append(read_results(source, mapping, times=times, reading=reading))
+                _explain(found[-1], in_detail=dry_run)
         on_conflict: OnConflict = "replace" if replace else "refuse"
-        with self._write(dry_run=dry_run) as db:
-            loaded = [_store(db, study, results, on_conflict) for results in found]
-            advice = _next_step(db, study, found, self._path)
+        # A store brings its own copy of the starter, or was made without one.
+        with self._write(empty=not found, dry_run=dry_run) as db:
+            loaded = [
+                Loaded(str(path), name, "metakb store", **asdict(added))
+                for path in stores
+                for name, added in merging.merge(db, path, study=study, replace=replace).items()
+            ]
+            study = DEFAULT_STUDY if study is None else study
+            loaded += [_store(db, study, results, on_conflict) for results in found]
+            advice = _next_step(db, loaded[-1].study if loaded else study, found, self._path)
         log.info("%s", "Dry run: nothing was stored." if dry_run else advice)
         return pd.DataFrame(map(asdict, loaded))
+
+
+def _is_store(source: str | os.PathLike[str]) -> bool:
+    from metakb.store import merging
+
+    # Whatever cannot be read is explained by the loaders.
+    return os.access(source, os.R_OK) and merging.is_store(Path(source))
 
 
 def _explain(results: Results, *, in_detail: bool) -> None:
@@ -119,7 +137,7 @@ def _store(db: Writer, study: str, results: Results, on_conflict: OnConflict) ->
         results.source,
         study,
         results.form,
-        ", ".join(metric.name for metric in results.metrics),
+        metrics=", ".join(metric.name for metric in results.metrics),
         characteristics=characteristics,
         **asdict(added),
     )

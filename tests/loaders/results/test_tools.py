@@ -1,0 +1,120 @@
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.datasets import load_iris
+from sklearn.model_selection import GridSearchCV, cross_validate
+from sklearn.neighbors import KNeighborsClassifier
+
+from metakb.loaders.errors import UserError
+
+IRIS = load_iris(return_X_y=True)
+
+
+def test_cv_results(rows):
+    grid = [{"n_neighbors": [1]}, {"weights": ["distance"]}]
+    found = GridSearchCV(KNeighborsClassifier(), grid, cv=2).fit(*IRIS).cv_results_
+    expected = [
+        (name, split, found[f"split{split}_test_score"][row])
+        for split in (0, 1)
+        for row, name in enumerate(["knn(n_neighbors=1)", "knn(weights=distance)"])
+    ]
+    meaning = {"dataset": "iris", "algorithm": "knn"}
+    for source in (found, pd.DataFrame(found), pd.DataFrame(found).to_csv()):
+        assert rows(source, "algorithm pass value", metric="accuracy", **meaning) == expected
+    with pytest.raises(UserError, match="--metric"):
+        rows(found, **meaning)
+
+
+def test_cross_validate(rows):
+    found = cross_validate(
+        KNeighborsClassifier(),
+        *IRIS,
+        cv=2,
+        scoring=["accuracy", "neg_log_loss"],
+        return_train_score=True,
+        return_estimator=True,
+        return_indices=True,
+    )
+    read = rows(found, "metric pass value fit_seconds", dataset="iris", algorithm="knn")
+    assert read == [
+        (metric, split, sign * found[key][split], found["fit_time"][split])
+        for metric, key, sign in [
+            ("accuracy", "test_accuracy", 1),
+            ("log_loss", "test_neg_log_loss", -1),
+        ]
+        for split in (0, 1)
+    ]
+
+
+def test_mlflow(rows):
+    runs = pd.DataFrame(
+        {
+            "run_id": ["a1", "b2", "c3", "d4", "e5"],
+            "status": ["FINISHED", "FINISHED", "FAILED", "RUNNING", "FINISHED"],
+            "start_time": pd.Timestamp("2024-01-01", tz="UTC"),
+            "metrics.test_accuracy": [0.9, 0.8, np.nan, 0.1, 0.7],
+            "metrics.training_accuracy_score": 1.0,
+            "params.dataset": "iris",
+            "params.model": ["svm", "svm", "knn", "lda", "svm"],
+            "params.C": ["1", "10", None, None, "1"],
+            "tags.mlflow.runName": ["one", "two", "three", "four", "five"],
+        }
+    )
+    for source in (runs, runs.to_csv()):
+        assert rows(source, "dataset algorithm value status") == [
+            ("iris", "svm C=1", 0.9, "ok"),
+            ("iris", "svm C=10", 0.8, "ok"),
+            ("iris", "knn", None, "failed"),
+            ("iris", "svm C=1", 0.7, "ok"),
+        ]
+
+
+def test_openml_evaluations(rows):
+    text = (
+        "run_id,task_id,setup_id,flow_name,data_id,data_name,function,value,values\n"
+        "11,59,1,weka.J48(1),61,iris,area_under_roc_curve,0.9,\n"
+        "12,59,2,weka.J48(1),61,iris,area_under_roc_curve,0.8,\n"
+        "13,1,1,weka.J48(1),2,anneal,area_under_roc_curve,0.7,\n"
+        "14,2,1,weka.J48(1),2,anneal,area_under_roc_curve,0.6,\n"
+    )
+    assert rows(text) == [
+        ("iris", "weka.J48(1) setup 1", "auc", 0.9),
+        ("iris", "weka.J48(1) setup 2", "auc", 0.8),
+        ("anneal task 1", "weka.J48(1) setup 1", "auc", 0.7),
+        ("anneal task 2", "weka.J48(1) setup 1", "auc", 0.6),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "meaning", "name"),
+    [
+        (",nr_inst,nr_attr\niris,150,nan\n", {}, "pymfe"),
+        ("nr_inst,nr_attr\n150,\n", {"dataset": "iris"}, "pymfe"),
+        ("did,name,format,NumberOfInstances,NumberOfFeatures\n61,iris,ARFF,150,\n", {}, "openml"),
+        ("dataset,name,value\niris,rows,150\niris,gaps,NA\n", {"list_name": "mine"}, "mine"),
+    ],
+)
+def test_characteristics(read, text, meaning, name):
+    listed = read(text, **meaning).characteristics
+    assert listed.list_name == name
+    assert listed.values["dataset"].to_pylist() == ["iris", "iris"]
+    assert listed.values["value"].to_pylist() == [150, None]
+
+
+def test_an_aslib_scenario_declares_its_own_metric(read, write):
+    folder = write(
+        "@relation r\n@attribute instance_id string\n@attribute repetition numeric\n"
+        "@attribute algorithm string\n@attribute gap numeric\n@attribute runstatus {ok,memout}\n"
+        "@data\ni,1,a,7,ok\ni,1,b,?,memout\n",
+        "scenario/algorithm_runs.arff",
+    ).parent
+    with pytest.raises(UserError, match=r"no description\.txt"):
+        read(folder)
+    write(
+        "performance_measures: [gap]\nmaximize: [false]\nperformance_type: [solution_quality]\n"
+        "algorithm_cutoff_time: 60\n",
+        "scenario/description.txt",
+    )
+    results = read(folder)
+    assert (results.metrics[0].name, results.metrics[0].lower_is_better) == ("gap", True)
+    assert (results.rows["status"].to_pylist(), results.time_limit) == (["ok", "memout"], 60)

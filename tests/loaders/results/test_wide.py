@@ -1,0 +1,60 @@
+import pandas as pd
+import pytest
+
+from metakb.loaders.errors import UserError
+
+WIDE = "dataset,svm,knn\n007,0.1,0.2\niris,,0.4\n"
+EXPECTED = {
+    ("007", "svm", "error", 0.1),
+    ("007", "knn", "error", 0.2),
+    ("iris", "knn", "error", 0.4),
+}
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        WIDE,
+        WIDE.replace("dataset", ""),
+        WIDE.replace(",", ";").replace(".", ","),
+        "svm,knn,name\n0.1,0.2,007\n--,0.4,iris\n",
+        "dataset,svm (%),knn (%)\n007,10,20\niris,,40\n",
+        "dataset,svm,svm_std,knn,Mean,note\n007,0.1,0,0.2,0.15,new\n"
+        "iris,,,0.4,0.4,\nAvg. rank,1,,2,,\n",
+        "algorithm,007,iris\nsvm,0.1,\nknn,0.2,0.4\n",
+        pd.DataFrame({"svm": [0.1, None], "knn": [0.2, 0.4]}, ["007", "iris"]),
+    ],
+)
+def test_forms(rows, source):
+    assert set(rows(source, metric="error")) == EXPECTED
+
+
+def test_the_metric_is_asked_for_unless_the_corner_names_it(rows):
+    with pytest.raises(UserError, match=r"does not say what its numbers measure.*--metric"):
+        rows(WIDE)
+    assert set(rows(WIDE.replace("dataset", "error"))) == EXPECTED
+
+
+def test_an_algorithm_may_be_called_like_a_summary(rows):
+    text = WIDE.replace("knn", "median")
+    assert len(rows(text, metric="error")) == 1
+    assert len(rows(text, metric="error", keep=("median",))) == 3
+
+
+def test_times_are_matched_by_name(rows):
+    found = rows(WIDE, "value seconds", metric="error", times=",knn,svm\niris,4,\n007,2,1\n")
+    assert found == [(0.1, 1), (0.2, 2), (0.4, 4)]
+    with pytest.raises(UserError, match="no cell for 'iris' and 'svm'"):
+        rows(WIDE, metric="error", times="dataset,knn,svm\n007,2,1\n")
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (WIDE.replace("0.2", "about 0.2"), r"line 2: 'about 0\.2' in 'knn'"),
+        ("svm,knn\n0.1,0.2\n0.3,0.4\n", "no column that names the dataset"),
+    ],
+)
+def test_mistakes(rows, text, message):
+    with pytest.raises(UserError, match=message):
+        rows(text, metric="error")
