@@ -15,8 +15,6 @@ from metakb.advice.regression import Kernel, Regression
 
 # A blend of noisy probes overstates the differences between algorithms.
 _BLEND_WEIGHT = 0.7
-_TREES = 60
-_TREE_OUTPUTS = 10
 
 
 class Targets(NamedTuple):
@@ -109,31 +107,26 @@ class ProbeModel(Model):
 
 
 class GeneralModel(Model):
-    """For any other list: kernel regression, for the gaps averaged with extra trees.
+    """For any other list: kernel regression, for the gaps averaged with a forest.
 
     Such lists hold many values that say nothing, which trees ignore and a kernel cannot.
     """
 
     def __init__(self, known: Experience, targets: Targets) -> None:
-        from sklearn.ensemble import ExtraTreesRegressor
+        from metakb.advice.forest import Forest
 
         self._features = Quantiles(known.values)
         features = self._features(known.values)
         self._kernel = Kernel(features)
         self._regressions = [Regression(self._kernel, part, known.families) for part in targets]
-        self.residuals = Targets(*(regression.residuals for regression in self._regressions))
-        self._mean_gaps = targets.gaps.mean(axis=0)
-        gaps = targets.gaps - self._mean_gaps
-        # A tree's cost grows with its outputs, and a few directions hold what it can learn.
-        self._axes = np.linalg.svd(gaps, full_matrices=False)[2][:_TREE_OUTPUTS]
-        self._trees = ExtraTreesRegressor(_TREES, min_samples_leaf=2, max_features=0.33, random_state=0)
-        self._trees.fit(features, (gaps @ self._axes.T).squeeze())
+        self._forest = Forest(features, targets.gaps, known.families)
+        level, gaps, times = (regression.residuals for regression in self._regressions)
+        self.residuals = Targets(level, (gaps + self._forest.residuals) / 2, times)
 
     def predict(self, values: Floats) -> Targets:
         features = self._features(values)
         level, gaps, times = (regression.predict(features) for regression in self._regressions)
-        by_trees = self._trees.predict(features).reshape(len(values), -1) @ self._axes
-        return Targets(level, (gaps + self._mean_gaps + by_trees) / 2, times)
+        return Targets(level, (gaps + self._forest.predict(features)) / 2, times)
 
     def is_unfamiliar(self, values: Floats) -> bool:
         return self._kernel.is_isolated(self._features(values))

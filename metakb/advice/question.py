@@ -45,7 +45,7 @@ class Question:
             given = getattr(self, setting)
             if given is not None and given is not False and self.method not in takers:
                 raise UserError(
-                    f"The method {self.method} does not take {setting.replace('by_', 'ranking by ')}. "
+                    f"The method {self.method} does not take {setting.replace('_', '-')}. "
                     f"Use --method {' or '.join(takers)}."
                 )
         for setting in ("k", "tradeoff", "max_seconds"):

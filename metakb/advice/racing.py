@@ -55,9 +55,10 @@ class Race:
     @property
     def heading(self) -> str:
         first = self.standings.iloc[0]
+        passes = f"{first['passes']} pass{'' if first['passes'] == 1 else 'es'}"
         return (
-            f"{self.dataset}: {self.winner} wins, with {self.metric} {first['measured']:.4f} over "
-            f"{first['passes']} pass{'' if first['passes'] == 1 else 'es'}, after {self.seconds:.1f} s."
+            f"{self.dataset}: {self.winner} wins after {self.seconds:.1f} s, "
+            f"with {self.metric} {first['measured']:.4f} over {passes}."
         )
 
     def __repr__(self) -> str:

@@ -109,7 +109,7 @@ def _why_global(subject: Subject, query: Query) -> str:
 def _how_to_add(subject: Subject, query: Query) -> str:
     return (
         f"No other dataset in study {subject.study!r} has a list of characteristics that "
-        f"{query.name!r} has too. Add them with `metakb characterise FILE... --save --study STUDY`, "
+        f"{query.name!r} has too. Add them with `metakb characterise FILE --save --study STUDY`, "
         "or load a table of them with `metakb load`."
     )
 

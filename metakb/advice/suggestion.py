@@ -74,10 +74,11 @@ class Suggestion:
     def heading(self) -> str:
         basis = f"{self.datasets:,} dataset{'' if self.datasets == 1 else 's'}"
         if self.list_name is not None:
-            basis += f", {self.described:,} with the characteristics {self.list_name!r}"
+            basis += f", {self.described:,} with characteristics: {self.list_name}"
         elif not self.described:
             basis += ", none with characteristics"
-        return f"{self.dataset}: method {self.method}, by {self.metric}, study {self.study!r} ({basis})"
+        how = f"method {self.method}, by {self.metric}"
+        return f"{self.dataset}: {how}, study {self.study!r} ({basis})"
 
     @property
     def evidence(self) -> list[str]:
@@ -113,4 +114,5 @@ class Suggestion:
     def _repr_html_(self) -> str:
         table = self.ranking.round(4).to_html(index=False, na_rep="")
         lines = "".join(f"<p>{escape(line)}</p>" for line in (*self.evidence, *self.notes))
-        return f"<p><b>{escape(self.heading)}</b></p>{table}{lines}<pre>{escape(self.code or '')}</pre>"
+        code = f"<pre>{escape(self.code)}</pre>" if self.code else ""
+        return f"<p><b>{escape(self.heading)}</b></p>{table}{lines}{code}"

@@ -1,0 +1,57 @@
+"""Made-up studies whose right answers are known."""
+
+import numpy as np
+
+from metakb import KnowledgeBase
+from metakb.advice.experience import Experience
+from metakb.advice.subject import Subject
+from tests.store.stores import add_errors, add_vectors
+
+
+def experience(loss, values=None, *, seconds=None, families=None, algorithms=None, **changes):
+    loss = np.array(loss, dtype=float)
+    values = np.empty((len(loss), 0)) if values is None else np.array(values, dtype=float)
+    datasets = np.array([f"d{n:03}" for n in range(len(loss))], dtype=object)
+    fields = {
+        "subject": Subject("s", "error", "rate", True, None, False, len(loss), {}),
+        "datasets": datasets,
+        "families": datasets if families is None else np.array(families, dtype=object),
+        "algorithms": algorithms or [f"a{n}" for n in range(loss.shape[1])],
+        "loss": loss,
+        "failed": np.zeros(loss.shape, dtype=bool),
+        "seconds": np.full(loss.shape, np.nan) if seconds is None else np.array(seconds, float),
+        "list_name": "outside" if values.size else None,
+        "names": [f"c{n}" for n in range(values.shape[1])],
+        "values": values,
+        "described": ~np.isnan(values).all(axis=1),
+        "places": np.full(loss.shape, np.nan),
+    }
+    return Experience(**fields | changes)
+
+
+def two_regimes(datasets=80, seed=0, noise=0.01):
+    """a0 wins where c0 is low and a1 where it is high. a2 is always close, and a3 never."""
+    rng = np.random.default_rng(seed)
+    values = rng.random((datasets, 3))
+    tilt = 0.3 * (values[:, 0] - 0.5)
+    loss = 0.3 + np.column_stack([tilt, -tilt, 0 * tilt + 0.02, 0 * tilt + 0.3])
+    seconds = np.exp(values[:, [1]]) * [100, 10, 0.1, 1]
+    return experience(loss + noise * rng.normal(size=loss.shape), values, seconds=seconds)
+
+
+def stored(path, known):
+    """A knowledge base that holds `known` as the study `s`, with its rankings learned."""
+
+    def by_name(table):
+        rows = zip(known.datasets, table.tolist(), strict=True)
+        return {name: dict(zip(known.algorithms, row, strict=True)) for name, row in rows}
+
+    kb = KnowledgeBase(path)
+    with kb._write(empty=True) as db:
+        add_errors(db, by_name(known.loss), by_name(known.seconds))
+        if known.names:
+            vectors = dict(zip(known.datasets, known.values.tolist(), strict=True))
+            add_vectors(db, vectors, list_name="outside")
+        kin = zip(known.datasets, known.families, strict=True)
+        db.describe_datasets("s", [{"dataset": name, "family": family} for name, family in kin])
+    return kb

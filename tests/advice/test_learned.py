@@ -1,0 +1,49 @@
+import numpy as np
+import pytest
+
+from metakb.advice.auto import Auto
+from tests.advice.studies import stored, two_regimes
+from tests.store.stores import add_errors, add_vectors
+
+
+@pytest.fixture
+def kb(tmp_path):
+    return stored(tmp_path / "kb.duckdb", two_regimes(30))
+
+
+def add(kb, *names):
+    with kb._write() as db:
+        errors = dict.fromkeys(names, {"a0": 0.1, "a1": 0.4, "a2": 0.3, "a3": 0.6})  # noqa: RUF024
+        add_errors(db, errors)
+        add_vectors(db, {name: [0.1, 0.5, 0.5] for name in names}, list_name="outside")
+
+
+def scores(kb):
+    with kb.store.read() as db:
+        query = "select dataset, list(score order by algorithm) as scores from suggestion"
+        rows = db.rows(f"{query} group by dataset")
+    return {row["dataset"]: row["scores"] for row in rows}
+
+
+def test_a_stored_ranking_comes_from_the_other_folds(kb):
+    known = two_regimes(30)
+    [verdict] = Auto().fit(known.take(known.folds != known.folds[0])).rank(known.values[:1])
+    assert scores(kb)["d000"] == pytest.approx(verdict.cost)
+
+
+def test_a_write_ranks_what_it_touches_until_the_study_has_grown_by_a_tenth(kb):
+    before = scores(kb)
+    add(kb, "new")
+    after = scores(kb)
+    assert np.argmin(after.pop("new")) == 0
+    assert after == before
+    add(kb, "newer", "newest")
+    assert sum(scores(kb)[name] != before[name] for name in before) > 25
+
+
+def test_a_removed_dataset_or_algorithm_loses_its_rankings(kb):
+    kb.remove("d000")
+    kb.remove(algorithms=["a3"])
+    after = scores(kb)
+    assert "d000" not in after
+    assert {len(row) for row in after.values()} == {3}

@@ -1,0 +1,77 @@
+import numpy as np
+import pytest
+from sklearn.base import clone
+from sklearn.dummy import DummyClassifier
+
+from metakb import KnowledgeBase, RaceClassifier, UserError
+from metakb.advice.belief import Belief
+from metakb.advice.forecast import Forecast
+from tests.tables import mixed_frame
+
+
+def forecast(scenarios, seconds):
+    mean, log_seconds = scenarios.mean(axis=0), np.log(seconds) + np.zeros(scenarios.shape)
+    return Forecast("rate", mean, mean, np.array(seconds), scenarios, log_seconds)
+
+
+def test_of_two_equal_prospects_the_cheaper_runs_first():
+    scenarios = np.random.default_rng(0).uniform(0.1, 0.3, (200, 2))
+    assert Belief(forecast(scenarios, [5, 1])).choose(np.ones(2, dtype=bool)) == 1
+
+
+def test_a_result_moves_the_expectations_of_related_algorithms():
+    linear, trees = np.random.default_rng(0).uniform(0.1, 0.4, (2, 200))
+    scenarios = np.column_stack([linear, linear - 0.02, trees, trees - 0.02])
+    belief = Belief(forecast(scenarios, [1, 1, 1, 1]))
+    belief.observe(0, 1, 0.38, 1)
+    belief.observe(2, 1, 0.15, 1)
+    assert belief.expected_loss() == pytest.approx([0.38, 0.36, 0.15, 0.13], abs=0.01)
+    assert belief.choose(belief.passes == 0) == 3
+
+
+def test_one_lucky_pass_does_not_beat_many_good_ones():
+    scenarios = np.random.default_rng(0).normal([0.2, 0.26], 0.01, (200, 2))
+    belief = Belief(forecast(scenarios, [1, 1]), noise=0.003)
+    for number in range(1, 9):
+        belief.observe(0, number, 0.2, 1)
+    belief.observe(1, 1, 0.18, 1)
+    assert belief.expected_loss().argmin() == 0
+
+
+def test_a_race_stores_what_a_benchmark_would_and_goes_on_from_it():
+    frame, kb = mixed_frame(), KnowledgeBase("kb.duckdb")
+    kb.init(empty=True)
+    algorithms = ["lda", {"constant": DummyClassifier()}]
+    race = kb.race(frame, algorithms=algorithms, budget=100, jobs=1)
+    assert race.winner == "lda"
+    assert race.standings["passes"].tolist() == [10, 10]
+    stored = kb.sql("from result order by all")
+    summary = kb.benchmark(frame, algorithms=algorithms)
+    assert sorted(summary["error"]) == pytest.approx(race.standings["measured"].tolist())
+    assert kb.race(frame, algorithms=algorithms, budget=100, jobs=1).winner == "lda"
+    assert kb.sql("from result order by all").equals(stored)
+
+
+def test_the_deadline_stops_a_run_without_recording_a_failure():
+    class Endless(DummyClassifier):
+        def fit(self, X, y):
+            import time
+
+            time.sleep(3600)
+
+    kb = KnowledgeBase("kb.duckdb")
+    kb.init(empty=True)
+    with pytest.raises(UserError, match="Raise --budget"):
+        kb.race(mixed_frame(), algorithms=Endless(), budget=4, jobs=1)
+    assert kb.sql("from result").empty
+
+
+def test_the_race_is_a_classifier(tmp_path):
+    frame, new = mixed_frame(noise=0.3), mixed_frame(seed=1, noise=0.3)
+    labels, truth = frame.pop("class").astype(str), new.pop("class")
+    algorithms = ["lda", {"constant": DummyClassifier()}]
+    model = clone(RaceClassifier(algorithms=algorithms, jobs=1)).fit(frame, labels)
+    assert model.winner_ == "lda"
+    assert model.score(new, truth) > 0.95
+    assert model.predict_proba(new).shape == (120, 2)
+    assert not list(tmp_path.iterdir())

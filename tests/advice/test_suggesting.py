@@ -1,0 +1,179 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import duckdb
+import numpy as np
+import pandas as pd
+import pytest
+from click.testing import CliRunner
+
+from metakb import KnowledgeBase, UserError
+from metakb.advice.methods import METHODS
+from metakb.cli.main import main
+from tests.advice.studies import experience, stored, two_regimes
+from tests.tables import mixed_frame
+
+PENGUINS = Path(__file__).parents[2] / "examples" / "penguins.csv"
+
+
+def run(*arguments):
+    return CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+
+
+def ranked(rows):
+    return [(row["rank"], row["algorithm"]) for row in rows]
+
+
+@pytest.fixture(scope="module")
+def starter_store(tmp_path_factory):
+    path = tmp_path_factory.mktemp("starter") / "kb.duckdb"
+    KnowledgeBase(path).init()
+    return path
+
+
+@pytest.fixture(scope="module")
+def outside(tmp_path_factory):
+    return stored(tmp_path_factory.mktemp("outside") / "kb.duckdb", two_regimes(30))
+
+
+@pytest.mark.parametrize("method", ["auto", "ar", "srr", "arr", "nwe", "global", "global_rank"])
+def test_every_door_gives_the_same_ranking(starter_store, method):
+    query = f"from suggest('sonar', method := '{method}')"
+    with duckdb.connect(starter_store, read_only=True) as bare:
+        expected = bare.sql(f"select rank, algorithm {query}").fetchall()
+    options = ["--method", method, "--format", "json"]
+    doors = [
+        KnowledgeBase(starter_store).suggest("sonar", method=method).rows,
+        json.loads(run("--db", starter_store, "suggest", "sonar", *options).stdout)["ranking"],
+        json.loads(run("suggest", "sonar", *options).stdout)["ranking"],
+        json.loads(run("--db", starter_store, "sql", query, "--format", "json").stdout),
+    ]
+    assert len(expected) == 12
+    assert [ranked(rows) for rows in doors] == [expected] * 4
+
+
+def test_a_csv_goes_in_and_an_answer_comes_out_leaving_nothing_behind():
+    printed = run("suggest", PENGUINS, "--target", "species").stdout
+    for part in ("method auto", "study 'standard'", "Shortlist:", "Similar datasets", "55.8%"):
+        assert part in printed
+    built = {}
+    exec(printed.splitlines()[-1], built)
+    frame = pd.read_csv(PENGUINS).sample(frac=1, random_state=0)
+    species = frame.pop("species")
+    assert built["model"].fit(frame[::2], species[::2]).score(frame[1::2], species[1::2]) > 0.95
+    assert not list(Path().iterdir())
+
+
+def test_the_advice_fits_the_table():
+    x, y = np.random.default_rng(0).uniform(-1, 1, (2, 500))
+    rings = pd.DataFrame({"x": x, "y": y, "class": x**2 + y**2 < 0.6})
+    ranking = KnowledgeBase().suggest(rings).ranking.set_index("algorithm")
+    assert set(ranking.index[-2:]) == {"lda", "logistic"}
+    assert ranking.loc["svm", "high"] < 0.1 < 0.3 < ranking.loc["lda", "low"]
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_every_method_answers_for_a_new_table(method):
+    suggestion = KnowledgeBase().suggest(
+        mixed_frame(24), method=method, algorithms=["knn", "lda", "svm"]
+    )
+    assert (suggestion.method, sorted(suggestion.shortlist)) == (method, ["knn", "lda", "svm"])
+    assert len(suggestion.neighbours) == (0 if method.startswith("global") else 3)
+
+
+def test_a_table_beyond_the_stored_ones_is_called_so():
+    [note] = KnowledgeBase().suggest(mixed_frame(20)).notes
+    assert "outside the study's experience: it has 20 rows" in note
+
+
+def test_a_stored_table_is_known_by_its_content_and_its_family_is_not_used(shared):
+    copy = pd.read_parquet(shared / "corpus" / "mfeat-zernike.parquet")
+    suggestion = KnowledgeBase().suggest(copy.rename(columns=str.upper), target="CLASS", k=20)
+    assert suggestion.dataset == "mfeat-zernike"
+    assert suggestion.ranking["measured"].notna().all()
+    assert not suggestion.neighbours["dataset"].str.startswith("mfeat").any()
+
+
+def test_options_do_not_shift_the_rest_of_a_stored_ranking():
+    kb = KnowledgeBase()
+    plain, capped = kb.suggest("sonar"), kb.suggest("sonar", max_seconds=1e6)
+    pd.testing.assert_frame_equal(capped.ranking, plain.ranking, check_dtype=False)
+
+
+def test_time_can_be_capped_traded_or_all_that_counts(outside):
+    name = two_regimes(30).datasets[two_regimes(30).values[:, 0].argmin()]
+    assert outside.suggest(name).best == "a0"
+    assert outside.suggest(name, tradeoff=2).best == "a2"
+    assert outside.suggest(name, by_time=True).shortlist[0] == "a2"
+    for method in ("auto", "nwe"):
+        capped = outside.suggest(name, max_seconds=5, method=method)
+        assert ranked(capped.rows) == [(1, "a2"), (2, "a3")]
+        assert "too long: a0, a1" in capped.notes[-1]
+    with pytest.raises(UserError, match="the quickest needs"):
+        outside.suggest(name, max_seconds=1e-4)
+
+
+def test_without_characteristics_the_ranking_is_global_and_says_so(tmp_path, outside):
+    bare = stored(tmp_path / "kb.duckdb", experience([[0.2, 0.1]] * 3, seconds=[[1, 1]] * 3))
+    suggestion = bare.suggest("d000")
+    assert (suggestion.method, suggestion.best) == ("global", "a1")
+    assert "none with characteristics" in suggestion.heading
+    assert "metakb characterise" in suggestion.notes[0]
+    assert outside.suggest(mixed_frame()).method == "global"
+    with pytest.raises(UserError, match="--method global"):
+        bare.suggest("d000", method="nwe")
+
+
+def test_run_times_with_time_outs(shared):
+    kb = KnowledgeBase("kb.duckdb")
+    kb.init(empty=True)
+    kb.load(shared / "results/aslib/SAT11-HAND")
+    assert kb.suggest(mixed_frame()).best == "clasp_2.0-R4092-crafted"
+    with pytest.raises(UserError, match="needs a rate"):
+        kb.suggest(kb.sql("select min(dataset) from dataset").iloc[0, 0], method="srr")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["sonnar"], "sonar"),
+        (["sonar", "--algorithms", "svn"], "'svm'"),
+        (["sonar", "--algorithms", "svn", "--method", "ar"], "svm"),
+        (["sonar", "--method", "nwa"], "'nwe'"),
+        (["sonar", "--metric", "eror"], "'error'"),
+        (["sonar", "--bandwidth", "2"], "--method nwe"),
+        (["sonar", "-k", "0"], "above 0"),
+        (["absent.csv"], "absent.csv"),
+        ([PENGUINS], "--target"),
+        ([PENGUINS, "--target", "specis"], "'species'"),
+        ([PENGUINS, "--target", "bill_length_mm"], "regression"),
+    ],
+)
+def test_a_mistake_gets_its_cure(arguments, message):
+    result = run("suggest", *arguments)
+    assert (result.exit_code, result.stdout) == (1, "")
+    assert message in result.stderr
+
+
+def in_a_new_process(code):
+    return subprocess.run(
+        [sys.executable, "-c", code], capture_output=True, text=True, check=True
+    ).stdout
+
+
+def test_a_lookup_loads_no_heavy_library():
+    loaded = in_a_new_process(
+        "import sys, metakb; metakb.KnowledgeBase().suggest('sonar'); print(*sys.modules)"
+    )
+    assert {"pandas", "scipy", "sklearn"}.isdisjoint(loaded.split())
+
+
+def test_a_learner_that_is_not_installed_is_marked():
+    printed = in_a_new_process(
+        "import sys; sys.modules['xgboost'] = None\n"
+        "from metakb.cli.main import main; main(['suggest', 'sonar'])"
+    )
+    assert "xgboost (not installed)" in printed
+    assert 'pip install ".[boost]"' in printed
