@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
+import logging
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
-from importlib.util import find_spec
 from typing import TYPE_CHECKING
+
+from metakb.errors import UserError
 
 if TYPE_CHECKING:
     from metakb.store.database import Store
     from metakb.store.udfs import Distance, Kernel
     from metakb.store.writer import Writer
+
+log = logging.getLogger("metakb")
 
 
 class Base:
@@ -44,13 +48,16 @@ class Base:
         """Change the store, then bring the learned rankings of what changed up to date."""
         with self.store.write(empty=empty, dry_run=dry_run) as db:
             yield db
-        if learn:
-            for study, datasets in db.touched.items():
+        try:
+            for study, datasets in db.touched.items() if learn else ():
                 self._learn(study, datasets)
+        except UserError as error:
+            log.warning(
+                "The change is stored, but auto's rankings wait for `metakb refresh`. %s", error
+            )
 
     def _learn(self, study: str, datasets: set[str], *, full: bool = False) -> None:
         """Runs after the write, since fitting a model must not hold up other writers."""
-        if find_spec("metakb.advice") and find_spec("metakb.advice.learned"):
-            from metakb.advice import learned
+        from metakb.advice import learned
 
-            learned.update(self.store, study, datasets, full=full)
+        learned.update(self.store, study, datasets, full=full)

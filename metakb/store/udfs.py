@@ -35,7 +35,7 @@ def register(
         connection.create_function(
             name,
             function,
-            types,
+            list(types),
             "double",
             type=PythonUDFType.ARROW,
             null_handling=FunctionNullHandling.SPECIAL,
