@@ -8,17 +8,19 @@ from metakb.api.comparing import Comparing
 from metakb.api.loading import Loading
 from metakb.api.managing import Managing
 from metakb.api.measuring import Measuring
+from metakb.api.reporting import Reporting
 from metakb.api.sharing import Sharing
 
 
 class KnowledgeBase(
+    Reporting,
     Advising,
     Choosing,
     Characterising,
     Loading,
     Managing,
-    Comparing,
     Measuring,
+    Comparing,
     Sharing,
     Base,
 ):

@@ -28,6 +28,9 @@ COMMANDS: dict[str, str] = {
     "refresh": "managing:refresh",
     "benchmark": "benchmark:benchmark",
     "compare": "compare:compare",
+    "plot": "plot:plot",
+    "clusters": "plot:clusters",
+    "report": "report:report",
 }
 
 

@@ -1,0 +1,127 @@
+"""Gathers what each plot and report needs from the other commands, and has it drawn."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from metakb.advice.suggestion import Suggestion
+from metakb.api.inquiry import Inquiry
+from metakb.benchmark.comparison import Comparison
+from metakb.dataset import Dataset
+from metakb.errors import UserError
+from metakb.report.clusters import Clustering
+from metakb.report.comparisons import benchplot, critical_difference
+from metakb.report.curves import active_learning_plot, evaluation_plot
+from metakb.report.dataset_page import dataset_page
+from metakb.report.dendrogram import dendrogram
+from metakb.report.maps import dataset_map
+from metakb.report.page import Page
+from metakb.report.pooled import cluster_benchplots, pooled_benchplot
+from metakb.report.results import read_podiums, read_records, read_times
+from metakb.report.sheet import Sheet
+from metakb.report.study_page import study_page
+from metakb.report.suggestions import suggestion_plot
+from metakb.report.times import algorithm_time, dataset_time
+
+if TYPE_CHECKING:
+    from metakb.api.reporting import Reporting
+
+
+class Drawing:
+    """`choices` are keywords of `KnowledgeBase.suggest`."""
+
+    def __init__(self, kb: Reporting, inquiry: Inquiry) -> None:
+        self._kb, self._inquiry = kb, inquiry
+        self._db, self._scope = inquiry.db, inquiry.scope
+        self._subject: dict[str, Any] = {"study": self._scope.study, "metric": self._scope.metric}
+        self._algorithms = self._scope.algorithms if inquiry.is_narrowed else None
+
+    def plot(
+        self, kind: str, choices: Mapping[str, Any], clusters: int | None, seeds: int | None
+    ) -> Sheet:
+        db, scope = self._db, self._scope
+        clustering = partial(self._inquiry.clustering, choices.get("list_name"), clusters)
+        plots = {
+            "suggestion": lambda: self._suggestion_plot(choices),
+            "benchplot": lambda: benchplot(self._comparison(), scope),
+            "critical-difference": lambda: critical_difference(self._comparison(), scope),
+            "pooled": lambda: pooled_benchplot(read_podiums(db, scope)),
+            "algorithm-time": lambda: algorithm_time(read_times(db, scope)),
+            "dataset-time": lambda: dataset_time(read_times(db, scope)),
+            "dendrogram": lambda: dendrogram(clustering()),
+            "map": lambda: self._map(clustering(), choices),
+            "cluster-pooled": lambda: cluster_benchplots(read_podiums(db, scope), clustering()),
+            "evaluation": lambda: self._evaluation_plot(**choices),
+            "active-learning": lambda: self._active_learning_plot(seeds),
+        }
+        return plots[kind]()
+
+    def study_page(self) -> Page:
+        db, scope = self._db, self._scope
+        # An evaluation covers all of the study's algorithms, so it says nothing about a few.
+        evaluation = (
+            None if self._algorithms else partial(self._kb.evaluate, ["auto"], **self._subject)
+        )
+        return study_page(
+            self._comparison(),
+            read_records(db, scope),
+            read_podiums(db, scope),
+            read_times(db, scope),
+            self._inquiry.clustering,
+            evaluation,
+        )
+
+    def dataset_page(self, choices: Mapping[str, Any]) -> Page:
+        suggestion = self._suggestion(choices, self._algorithms)
+        podiums = read_podiums(self._db, self._scope)
+        is_measured = (podiums.cells["dataset"] == self._inquiry.stored).any()
+        return dataset_page(
+            suggestion,
+            podiums,
+            self._comparison() if is_measured else None,
+            lambda: self._map_around(self._inquiry.clustering(suggestion.list_name), suggestion),
+        )
+
+    def _comparison(self) -> Comparison:
+        table, stored = self._inquiry.table, self._inquiry.stored
+        if isinstance(table, Dataset) and stored is None:
+            raise UserError(
+                f"Study {self._scope.study!r} has no results for {table.name!r}. Measure it with "
+                "`metakb race` or `metakb benchmark`."
+            )
+        return self._kb.compare(
+            stored,
+            objective="time" if self._scope.by_time else "score",
+            algorithms=self._algorithms,
+            **self._subject,
+        )
+
+    def _suggestion(
+        self, choices: Mapping[str, Any], algorithms: list[str] | None = None
+    ) -> Suggestion:
+        if (table := self._inquiry.table) is None:
+            raise UserError("A suggestion is for one dataset. Give its file, or its stored name.")
+        return self._kb.suggest(table, algorithms=algorithms, **self._subject, **choices)
+
+    def _suggestion_plot(self, choices: Mapping[str, Any]) -> Sheet:
+        return suggestion_plot(self._suggestion(choices, self._algorithms), self._scope)
+
+    def _map(self, clustering: Clustering, choices: Mapping[str, Any]) -> Sheet:
+        if self._inquiry.table is None:
+            return dataset_map(clustering)
+        by_neighbours = {**choices, "method": "ar", "list_name": clustering.list_name}
+        return self._map_around(clustering, self._suggestion(by_neighbours))
+
+    def _map_around(self, clustering: Clustering, suggestion: Suggestion) -> Sheet:
+        neighbours = [row["dataset"] for row in suggestion.neighbour_rows]
+        return dataset_map(clustering, self._inquiry.place(clustering, neighbours))
+
+    def _evaluation_plot(self, method: str | None = None, **choices: Any) -> Sheet:
+        methods = method.split(",") if method else None
+        return evaluation_plot(self._kb.evaluate(methods, **self._subject, **choices), self._scope)
+
+    def _active_learning_plot(self, seeds: int | None) -> Sheet:
+        given = {} if seeds is None else {"seeds": seeds}
+        return active_learning_plot(self._kb.replay(**self._subject, **given), self._scope.study)

@@ -1,0 +1,1 @@
+"""Plots and the HTML report. Each plot is a function from plain results to a matplotlib figure."""

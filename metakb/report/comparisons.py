@@ -1,0 +1,213 @@
+"""Plots of one `Comparison`: the benchplot and the critical-difference diagram."""
+
+from __future__ import annotations
+
+from math import ceil, floor
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.ticker import MaxNLocator
+from scipy.stats import rankdata
+
+from metakb.benchmark.comparison import ALPHA, Comparison
+from metakb.errors import UserError
+from metakb.report.lettering import label, labels
+from metakb.report.palette import Palette
+from metakb.report.results import Scope
+from metakb.report.scales import SHORTEST, measure_axis
+from metakb.report.sheet import (
+    FAINT,
+    INK,
+    MUTED,
+    Sheet,
+    as_rows,
+    beside,
+    dot,
+    plot,
+    thin,
+    write_column,
+)
+from metakb.report.words import counted, listed
+from metakb.store.distances import Floats
+
+_MOST_LINES = 300
+_MOST_PLACES = 30
+
+
+@plot
+def benchplot(comparison: Comparison, scope: Scope) -> Sheet:
+    """Each pass as a line through its sorted values, above how often each place was taken."""
+    _require_tested(comparison)
+    entrants = [at for at, one in enumerate(comparison.standings) if one.mean_rank is not None]
+    standings = [comparison.standings[at] for at in entrants]
+    names = [standing.algorithm for standing in standings]
+    values = comparison.values[np.ix_(comparison.tested, entrants)]
+    costs = (values if scope.measure.lower_is_better else -values).round(12)
+    places = min(len(names), _MOST_PLACES)
+    width = max(5.0, 0.3 * places)
+
+    sheet = Sheet()
+    above = sheet.panel(0, 0, width, 3.0)
+    shown = thin(len(values), _MOST_LINES)
+    order = np.argsort(costs[shown], axis=1, kind="stable")[:, :places]
+    heights = np.take_along_axis(values[shown], order, axis=1)
+    if scope.measure.kind == "time":
+        heights = np.maximum(heights, SHORTEST)
+    _draw_passes(above, heights, order, names, scope.palette)
+    measure_axis(above, above.yaxis, scope.measure)
+
+    below = sheet.panel(0, 3.55, width, 0.26 * len(names))
+    _draw_counts(below, place_counts(costs)[:, :places] / len(costs), names, scope.palette)
+    write_column(below, labels(names).values(), -0.24)
+    podium = {row: f"{s.place}" for row, s in enumerate(standings)}
+    write_column(below, {-1: "podium", **podium}, 0.4, ha="center", color=MUTED, size=8)
+    means = {row: scope.measure.show(s.mean) for row, s in enumerate(standings)}
+    write_column(below, {-1: "mean", **means}, 1.3, ha="right", color=MUTED, size=8)
+    for axes in (above, below):
+        axes.set_xlim(0.5, places + 0.5)
+        axes.set_xticks(range(1, places + 1))
+
+    block = _block(comparison)
+    above.set_xlabel(f"place within a {block}")
+    below.set_xlabel(f"share of {counted(len(values), block)} in each place (ties are split)")
+    drawn = f" ({len(shown)} are drawn)" if len(shown) < len(values) else ""
+    note = f"Each line is one {block}{drawn}, coloured by the algorithm in each place. "
+    return sheet.finish(f"Benchplot of {_subject(comparison)}", note + _left_out(comparison))
+
+
+def place_counts(costs: Floats) -> Floats:
+    """How often each column took each place. Those that tie share their places equally."""
+    first, last = (rankdata(costs, method, axis=1).astype(int) for method in ("min", "max"))
+    steps = np.zeros((costs.shape[1], costs.shape[1] + 1))
+    column = np.broadcast_to(np.arange(costs.shape[1]), costs.shape)
+    np.add.at(steps, (column, first - 1), 1 / (last - first + 1))
+    np.add.at(steps, (column, last), -1 / (last - first + 1))
+    return steps.cumsum(axis=1)[:, :-1].round(9)
+
+
+def _draw_passes(
+    axes: Axes, heights: Floats, order: np.ndarray, names: list[str], palette: Palette
+) -> None:
+    """Each place owns the line from halfway to the place before until halfway to the next."""
+    places = np.broadcast_to(np.arange(1.0, heights.shape[1] + 1), heights.shape)
+    points = np.stack([places, heights], axis=-1)
+    padded = np.pad(points, ((0, 0), (1, 1), (0, 0)), mode="edge")
+    halves = (padded[:, 1:] + padded[:, :-1]) / 2
+    pieces = np.stack([halves[:, :-1], points, halves[:, 1:]], axis=2).reshape(-1, 3, 2)
+    colours = [palette.colour(names[at]) for at in order.ravel()]
+    is_crowded = len(heights) > 40
+    axes.add_collection(
+        LineCollection(
+            list(pieces),
+            colors=colours,
+            linewidths=0.7 if is_crowded else 1.4,
+            alpha=0.6 if is_crowded else 0.9,
+        )
+    )
+    if not is_crowded:
+        for at, name in enumerate(names):
+            axes.plot(*points[order == at].T, **dot(palette, name, 4))
+    axes.autoscale_view()
+
+
+def _draw_counts(axes: Axes, shares: Floats, names: list[str], palette: Palette) -> None:
+    as_rows(axes, len(names))
+    tallest = shares.max()
+    axes.hlines(np.arange(len(names)) + 0.45, 0.5, shares.shape[1] + 0.5, FAINT, linewidth=0.6)
+    for row, name in enumerate(names):
+        axes.plot(0, row, transform=beside(axes, -0.12), clip_on=False, **dot(palette, name))
+        [taken] = np.nonzero(shares[row])
+        heights = -0.85 * shares[row, taken] / tallest
+        style = {"color": palette.colour(name), "edgecolor": INK, "linewidth": 0.25}
+        axes.bar(taken + 1, heights, 0.8, row + 0.45, **style)
+    row, place = np.unravel_index(shares.argmax(), shares.shape)
+    box = {"facecolor": "white", "edgecolor": "none", "pad": 0.6, "alpha": 0.85}
+    axes.text(place + 1, row + 0.05, f"{tallest:.0%}", size=6, ha="center", va="center", bbox=box)
+
+
+@plot
+def critical_difference(comparison: Comparison, scope: Scope) -> Sheet:
+    """Mean ranks on a line. The bars are `comparison.groups()`, so they agree with `compare`."""
+    _require_tested(comparison)
+    ranks = dict(comparison.ranked)
+    groups = [group for group in comparison.groups() if len(group) > 1]
+    half = ceil(len(ranks) / 2)
+    # Only the ranks in use, so that close algorithms stand apart.
+    first = floor(min(ranks.values()))
+    last = max(ceil(max(ranks.values())), first + 1)
+    # Downwards from the line of ranks, in inches.
+    first_name = 0.3 + 0.085 * len(groups)
+    height = first_name + 0.21 * half
+
+    sheet = Sheet()
+    axes = sheet.panel(0, 0, 4.2 if len(ranks) <= 12 else 5.6, height)
+    axes.set(xlim=(first, last), ylim=(height, 0), yticks=[])
+    axes.spines[["left", "bottom"]].set_visible(False)
+    axes.spines["top"].set_visible(True)
+    axes.xaxis.tick_top()
+    axes.xaxis.set_major_locator(MaxNLocator(12, integer=True, steps=[1, 2, 5, 10]))
+
+    margin = 0.03 * (last - first)
+    for position, (name, text) in enumerate(labels(ranks).items()):
+        is_left, rank = position < half, ranks[name]
+        # The two sides are half a line apart, lest their lowest leaders read as one.
+        depth = first_name + 0.21 * (position if is_left else len(ranks) - 0.5 - position)
+        edge = first - margin if is_left else last + margin
+        colour = scope.palette.colour(name)
+        axes.plot([rank, rank, edge], [0, depth, depth], color=colour, lw=1.2, clip_on=False)
+        axes.plot(edge, depth, clip_on=False, **dot(scope.palette, name))
+        side, align = (-0.16, "right") if is_left else (0.16, "left")
+        write_column(axes, {depth: f"{rank:.2f}"}, side * 1.7, ha=align, color=MUTED, size=8)
+        write_column(axes, {depth: text}, side * 4.5, ha=align)
+    for level, group in enumerate(groups):
+        ends, depth = [ranks[group[0]], ranks[group[-1]]], 0.16 + 0.085 * level
+        style = {"color": INK, "lw": 3, "solid_capstyle": "projecting", "clip_on": False}
+        axes.plot(ends, [depth, depth], marker="|", markersize=3, gid=f"group-{level}", **style)
+
+    return sheet.finish(
+        f"Mean ranks by {scope.measure}: {_subject(comparison)}",
+        f"Rank 1 is best. {_draw_yardstick(axes, comparison, first)} {_left_out(comparison)}",
+    )
+
+
+def _draw_yardstick(axes: Axes, comparison: Comparison, first: int) -> str:
+    """Show the critical difference if the tests used it, and say what the bars mean."""
+    blocks, reach = counted(comparison.blocks, _block(comparison)), comparison.critical_difference
+    if reach is None or comparison.blocks < 2:
+        return (
+            f"No test is possible with {counted(len(comparison.ranked), 'algorithm')} on {blocks}."
+        )
+    friedman = f"Friedman p = {comparison.p_value:.2g}" if comparison.p_value else "Friedman p ≈ 0"
+    if comparison.p_value > ALPHA:
+        return f"Over {blocks} no difference is shown ({friedman}), so one bar joins them all."
+    axes.plot([first, first + reach], [-0.36, -0.36], "|-", color=INK, lw=1, clip_on=False)
+    axes.text(first, -0.45, f"critical difference {reach:.2f}", size=8)
+    return f"A bar joins algorithms that {blocks} cannot tell apart at 5% ({friedman})."
+
+
+def _require_tested(comparison: Comparison) -> None:
+    if not comparison.blocks:
+        raise UserError(
+            f"No {_block(comparison)} was completed by all of these algorithms, so there is "
+            "nothing to rank. Name fewer with --algorithms."
+        )
+
+
+def _block(comparison: Comparison) -> str:
+    return "dataset" if comparison.dataset is None else "pass"
+
+
+def _subject(comparison: Comparison) -> str:
+    if comparison.dataset is None:
+        return f"study {label(comparison.study)}"
+    return label(comparison.dataset)
+
+
+def _left_out(comparison: Comparison) -> str:
+    notes = []
+    if failed := [label(one.algorithm) for one in comparison.standings if one.failed]:
+        notes.append(f"Failed, so not shown: {listed(failed)}.")
+    if dropped := len(comparison.tested) - comparison.blocks:
+        notes.append(f"Left out: {counted(dropped, _block(comparison))} with gaps.")
+    return " ".join(notes)

@@ -1,0 +1,153 @@
+"""What the report on one dataset says."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from metakb.advice.suggestion import Suggestion
+from metakb.benchmark.comparison import Comparison
+from metakb.report.comparisons import benchplot
+from metakb.report.page import Code, Page, Picture, Section, Table
+from metakb.report.pooled import pooled_benchplot
+from metakb.report.results import Podiums, Scope
+from metakb.report.sheet import Sheet
+from metakb.report.study_page import conclusion, standings_table
+from metakb.report.suggestions import suggestion_plot
+from metakb.report.words import GAP, chance, counted, duration, listed
+
+
+def dataset_page(
+    suggestion: Suggestion,
+    podiums: Podiums,
+    measured: Comparison | None,
+    draw_map: Callable[[], Sheet],
+) -> Page:
+    """`podiums` are the study's, and `measured` compares the dataset's own results, if any."""
+    scope = podiums.scope
+    sections = [_ranking(suggestion, scope)]
+    if suggestion.code:
+        sections.append(Section(f"How to build {suggestion.best}", [Code(suggestion.code)]))
+    if suggestion.neighbour_rows:
+        sections.append(_neighbours(suggestion, podiums, draw_map))
+    if suggestion.probe_rows:
+        sections.append(_probes(suggestion))
+
+    first, *others = suggestion.shortlist
+    advice = f"Try {first} first" + (f", then {listed(others)}." if others else ".")
+    answer, reasons = advice, _expectation(suggestion, scope)
+    if measured and len(measured.standings) > 1:
+        # What was measured on this very table outranks what other tables suggest.
+        answer = f"Measured on this table, {_lowered(conclusion(measured), measured)}"
+        reasons = [_outcome(measured, suggestion, scope), f"Other datasets alone say: {advice}"]
+    if measured:
+        parts = [standings_table(measured, scope, {}), Picture(lambda: benchplot(measured, scope))]
+        sections.insert(
+            0, Section("What was measured", [*parts, f"{measured.verdict} {measured.gaps}"])
+        )
+    if suggestion.majority_error is not None:
+        reasons.append(
+            f"For scale, always answering the commonest class errs on "
+            f"{suggestion.majority_error:.1%}."
+        )
+    title = f"Which classifier for {suggestion.dataset}?"
+    return Page(title, answer, reasons, suggestion.notes, sections, scope.palette)
+
+
+def _lowered(sentence: str, comparison: Comparison) -> str:
+    """Continue with `sentence`, which may begin with a name that must keep its case."""
+    names = tuple(standing.algorithm for standing in comparison.standings)
+    return sentence if sentence.startswith(names) else sentence[0].lower() + sentence[1:]
+
+
+def _expectation(suggestion: Suggestion, scope: Scope) -> list[str]:
+    best, measure = suggestion.rows[0], scope.measure
+    sentences = []
+    if best["expected"] is not None:
+        within = f" (80% interval: {_interval(best, scope)})" if best["low"] is not None else ""
+        sentences.append(
+            f"The expected {measure} of {suggestion.best} is "
+            f"{measure.show(best['expected'])}{within}."
+        )
+    if best["chance_near_best"] is not None:
+        near = "a point" if measure.kind == "rate" else "1%"
+        sentences.append(
+            f"Its chance of coming within {near} of the best is {chance(best['chance_near_best'])}."
+        )
+    if best["expected_seconds"] is not None:
+        sentences.append(f"One pass should take about {duration(best['expected_seconds'])}.")
+    basis = (
+        f"This is a forecast from {counted(suggestion.datasets, 'dataset')} in study "
+        f"{scope.study}, not a measurement on this table."
+    )
+    return [" ".join(sentences), basis] if sentences else [basis]
+
+
+def _outcome(measured: Comparison, suggestion: Suggestion, scope: Scope) -> str:
+    leader, show = measured.standings[0], scope.measure.show
+    if leader.failed:
+        return measured.gaps
+    text = f"The mean {scope.measure} of {leader.algorithm} is {show(leader.mean)}."
+    if untried := len(suggestion.rows) - len(measured.standings):
+        text += f" Not measured here: {counted(untried, 'algorithm')}."
+    return text
+
+
+def _interval(row: dict[str, Any], scope: Scope) -> str:
+    show = scope.measure.show
+    return GAP if row["low"] is None else f"{show(row['low'])} to {show(row['high'])}"
+
+
+def _ranking(suggestion: Suggestion, scope: Scope) -> Section:
+    rows, measure = suggestion.rows, scope.measure
+    table = Table(
+        {
+            "Algorithm": [row["algorithm"] for row in rows],
+            "Rank": [str(row["rank"]) for row in rows],
+            "Score": [
+                GAP
+                if row["score"] is None or row["expected"] is not None
+                else f"{row['score']:.4g}"
+                for row in rows
+            ],
+            f"Expected {measure}": [measure.show(row["expected"]) for row in rows],
+            "80% interval": [_interval(row, scope) for row in rows],
+            "Chance near best": [chance(row["chance_near_best"]) for row in rows],
+            "Expected time a pass": [duration(row["expected_seconds"]) for row in rows],
+        }
+    )
+    basis = "Neither this table's own results nor its family's inform the suggestion."
+    picture = Picture(lambda: suggestion_plot(suggestion, scope))
+    return Section("The suggestion", [picture, table, basis])
+
+
+def _neighbours(suggestion: Suggestion, podiums: Podiums, draw_map: Callable[[], Sheet]) -> Section:
+    near = suggestion.neighbour_rows
+    theirs = podiums.only([row["dataset"] for row in near])
+    distances = [f"{row['dataset']} ({row['distance']:.3g})" for row in near]
+    return Section(
+        "Similar datasets",
+        [
+            f"The nearest by the {suggestion.list_name} characteristics, with their distances: "
+            f"{listed(distances, 10)}.",
+            Picture(lambda: pooled_benchplot(theirs, "What won on the nearest datasets")),
+            Picture(draw_map),
+        ],
+    )
+
+
+def _probes(suggestion: Suggestion) -> Section:
+    rows = suggestion.probe_rows
+    table = Table(
+        {
+            "Probe": [row["probe"] for row in rows],
+            "Error on a sample": [f"{row['error']:.1%}" for row in rows],
+            f"Informs the forecast for {suggestion.best}": [
+                "yes" * row["drives_best"] for row in rows
+            ],
+        }
+    )
+    about = (
+        "Probes are small, quick models tried on a sample of this table. They hint at its shape."
+    )
+    return Section("Probes", [about, table])

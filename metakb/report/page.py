@@ -1,0 +1,96 @@
+"""A report as plain content, and the one HTML file that it becomes."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import date
+from importlib.metadata import version
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from metakb.errors import UserError
+from metakb.report.lettering import for_browser
+from metakb.report.palette import Palette
+from metakb.report.sheet import Sheet
+from metakb.report.words import GAP
+
+# Every figure numbers its groups from 1, and an HTML parser needs no namespaces.
+_NOT_FOR_HTML = re.compile(r'(?<=<g) id="[^"]*"|(?<=<svg) xmlns:xlink="[^"]*"')
+_SIZE = re.compile(r'width="([\d.]+)pt" height="[\d.]+pt"( viewBox="[^"]*") xmlns="[^"]*"')
+
+
+@dataclass(frozen=True)
+class Table:
+    """Cells by heading. The first column names the rows, and one without any value is dropped."""
+
+    columns: dict[str, list[str]]
+
+    @property
+    def filled(self) -> dict[str, list[str]]:
+        return {name: cells for name, cells in self.columns.items() if set(cells) - {GAP, ""}}
+
+    @property
+    def rows(self) -> list[tuple[str, ...]]:
+        return list(zip(*self.filled.values(), strict=True))
+
+
+@dataclass(frozen=True)
+class Picture:
+    """Drawn when the page is written. If the study cannot give it, the page says why."""
+
+    draw: Callable[[], Sheet]
+
+    def inline(self) -> Markup:
+        try:
+            with for_browser():
+                sheet = self.draw()
+        except UserError as error:
+            return Markup('<p class="absent">No plot here. {}</p>').format(str(error))
+        svg = sheet.render("svg").decode()
+        svg = _NOT_FOR_HTML.sub("", svg[svg.index("<svg") :])
+        # Text may shrink to fit the window, but only so far. After that the figure scrolls.
+        svg = _SIZE.sub(
+            r'style="max-width: calc(\1pt * 1.1); min-width: calc(\1pt * 0.7)"\2', svg, 1
+        )
+        return Markup("<figure>{}</figure>").format(Markup(svg))
+
+
+@dataclass(frozen=True)
+class Code:
+    text: str
+
+
+Part = str | Table | Picture | Code
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    parts: Sequence[Part]
+
+
+@dataclass(frozen=True)
+class Page:
+    """`answer` is the conclusion in one sentence. `reasons` and `warnings` stand right below."""
+
+    title: str
+    answer: str
+    reasons: Sequence[str]
+    warnings: Sequence[str]
+    sections: Sequence[Section]
+    palette: Palette
+
+    def to_html(self) -> str:
+        environment = Environment(
+            loader=PackageLoader("metakb.report"),
+            autoescape=True,
+            undefined=StrictUndefined,
+            trim_blocks=True,
+            lstrip_blocks=True,
+        )
+        environment.tests["a"] = lambda part, kind: type(part).__name__ == kind
+        template = environment.get_template("report.html")
+        return template.render(page=self, version=version("metakb-ml"), today=date.today())

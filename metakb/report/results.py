@@ -1,0 +1,132 @@
+"""What the plots read from a store."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+
+import pandas as pd
+
+from metakb.report.palette import Palette
+from metakb.report.words import SECONDS, Measure
+from metakb.store.reader import Reader, Row
+
+
+@dataclass(frozen=True)
+class Scope:
+    """One measure of one study, and the algorithms asked for."""
+
+    study: str
+    metric: str
+    measure: Measure
+    by_time: bool
+    algorithms: list[str]
+    palette: Palette
+
+    @property
+    def key(self) -> dict[str, object]:
+        return {"study": self.study, "metric": self.metric, "algorithms": self.algorithms}
+
+
+@dataclass(frozen=True)
+class Podiums:
+    """`cells` has dataset, algorithm, place, mean, failed and tested, in podium order."""
+
+    scope: Scope
+    cells: pd.DataFrame
+
+    def only(self, datasets: Collection[str]) -> Podiums:
+        return replace(self, cells=self.cells[self.cells["dataset"].isin(datasets)])
+
+
+@dataclass(frozen=True)
+class Times:
+    """`cells` has dataset, algorithm, seconds over all passes, and size as rows × inputs."""
+
+    scope: Scope
+    cells: pd.DataFrame
+
+
+def read_scope(
+    db: Reader,
+    dataset: str | None = None,
+    study: str | None = None,
+    metric: str | None = None,
+    objective: str = "score",
+    algorithms: Sequence[str] | None = None,
+) -> Scope:
+    """Settle the defaults and check the names, as `compare` does."""
+    chosen = None if algorithms is None else list(algorithms)
+    [found] = db.rows("from _subject(?, ?, ?, ?, ?)", [dataset, study, metric, objective, chosen])
+    own = Measure(found["metric"], found["kind"], found["lower_is_better"])
+    everyone = db.column("select algorithm from algorithm where study = ?", [found["study"]])
+    return Scope(
+        study=found["study"],
+        metric=found["metric"],
+        measure=SECONDS if found["by_time"] else own,
+        by_time=found["by_time"],
+        algorithms=sorted(found["algorithms"]),
+        palette=Palette(everyone),
+    )
+
+
+def read_podiums(db: Reader, scope: Scope) -> Podiums:
+    cells = db.frame(
+        """
+        with passes as (
+            from _passes($by_time, $algorithms) where study = $study and metric = $metric
+        ),
+        entries as (from _tested('passes'))
+        select dataset, algorithm, place, mean, failed, blocks > 1 as tested
+        from _podium('entries')
+        order by dataset, place, standing, algorithm
+        """,
+        {**scope.key, "by_time": scope.by_time},
+    )
+    return Podiums(scope, cells)
+
+
+def read_times(db: Reader, scope: Scope) -> Times:
+    cells = db.frame(
+        """
+        with sizes as (
+            select dataset, round(product(value)) as size
+            from characteristic
+            where study = $study and list = 'kalousis' and name in ('n', 'attr')
+            group by dataset
+            having count(value) = 2
+        )
+        select dataset, algorithm, any_value(size) as size,
+            sum(if(kind = 'time', coalesce(value, seconds), seconds)) as seconds
+        from result
+        join metric using (study, metric)
+        left join sizes using (dataset)
+        where study = $study and metric = $metric and list_contains($algorithms, algorithm)
+        group by dataset, algorithm
+        order by dataset, algorithm
+        """,
+        scope.key,
+    )
+    return Times(scope, cells.dropna(subset="seconds"))
+
+
+def read_records(db: Reader, scope: Scope) -> dict[str, Row]:
+    """By algorithm, how it fared against the others in `scope` on the datasets that it has."""
+    rows = db.rows(
+        """
+        with cells as (
+            select algorithm, failed, seconds,
+                rank = min(rank) over rivals and not failed as won,
+                regret - min(regret) over rivals as regret
+            from dataset_rank
+            where study = $study and metric = $metric and list_contains($algorithms, algorithm)
+            window rivals as (partition by dataset)
+        )
+        select algorithm, count(*) as datasets, avg(regret) as regret, median(seconds) as seconds,
+            count(*) filter (won) as wins, count(*) filter (failed) as failures
+        from cells
+        group by algorithm
+        """,
+        scope.key,
+    )
+    return {row["algorithm"]: row for row in rows}

@@ -1,0 +1,66 @@
+"""Numbers and lists as people say them, for plots and the report alike."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import isnan
+
+_UNITS = (("d", 86400.0), ("h", 3600.0), ("min", 60.0), ("s", 1.0), ("ms", 1e-3), ("µs", 1e-6))
+GAP = "–"
+
+
+@dataclass(frozen=True)
+class Measure:
+    """What algorithms are judged by. `kind` is a metric's: rate, time or other."""
+
+    name: str
+    kind: str
+    lower_is_better: bool
+
+    def __str__(self) -> str:
+        return self.name.replace("_", " ")
+
+    @property
+    def heading(self) -> str:
+        return f"{self} ({'lower' if self.lower_is_better else 'higher'} is better)"
+
+    def show(self, value: float | None) -> str:
+        if value is None or isnan(value):
+            return GAP
+        if self.kind == "time":
+            return duration(value)
+        return f"{value:.1%}" if self.kind == "rate" else f"{value:.4g}"
+
+    def show_difference(self, value: float) -> str:
+        return f"{100 * value:.2f} points" if self.kind == "rate" else self.show(value)
+
+
+SECONDS = Measure("time", "time", lower_is_better=True)
+
+
+def duration(seconds: float | None) -> str:
+    if seconds is None or isnan(seconds):
+        return GAP
+    unit, size = next((pair for pair in _UNITS if seconds >= pair[1]), ("s", 1.0))
+    amount = seconds / size
+    return f"{amount:.2g} {unit}" if amount < 10 else f"{amount:,.0f} {unit}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 'es' if noun.endswith('s') else 's'}"
+
+
+def listed(names: Sequence[str], most: int = 5) -> str:
+    """As in "a, b and c", or "a, b and 7 more"."""
+    shown = (
+        list(names) if len(names) <= most else [*names[: most - 1], f"{len(names) - most + 1} more"]
+    )
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def chance(share: float | None) -> str:
+    """Never 0% or 100%, which a forecast cannot promise."""
+    if share is None or isnan(share):
+        return GAP
+    return "<1%" if share < 0.01 else ">99%" if share > 0.99 else f"{share:.0%}"

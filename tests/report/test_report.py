@@ -1,0 +1,117 @@
+import json
+import os
+import re
+import shutil
+import subprocess
+from functools import partial
+from html import unescape
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from threading import Thread
+
+import pytest
+
+from metakb import KnowledgeBase
+from metakb.report.study_page import conclusion
+from tests.report.studies import AWKWARD, make
+
+# The report runs no script, so a page of ours frames it and reads off what the browser made of it.
+INSPECTOR = """<!doctype html><meta charset="utf-8"><link rel="icon" href="data:,">
+<iframe src="report.html" width="1000" height="800"></iframe><pre></pre>
+<script>
+onload = () => {
+  const page = frames[0].document, all = query => [...page.querySelectorAll(query)];
+  document.querySelector("pre").textContent = JSON.stringify({
+    title: page.title,
+    answer: all("h2")[0].textContent,
+    answerEnds: all("#conclusion")[0].getBoundingClientRect().bottom,
+    names: all("tbody th bdi").map(cell => cell.textContent),
+    plotHeights: all("figure svg").map(svg => svg.getBoundingClientRect().height),
+    active: all("script, img, iframe, object").length,
+    addresses: all("[href], [src]").map(e => e.getAttribute("href") ?? e.getAttribute("src")),
+    overflow: page.documentElement.scrollWidth - page.documentElement.clientWidth,
+  });
+};
+</script>"""
+
+
+@pytest.fixture
+def inspect(tmp_path):
+    """Opens report.html in headless Chromium. Returns what it shows and what it asked for."""
+    if not (chromium := shutil.which("chromium")):
+        (pytest.fail if os.environ.get("METAKB_REQUIRE_ALL") else pytest.skip)("needs chromium")
+    requests = []
+
+    class Handler(SimpleHTTPRequestHandler):
+        def log_message(self, *_):
+            requests.append(self.path)
+
+    def look():
+        (tmp_path / "index.html").write_text(INSPECTOR, encoding="utf-8")
+        flags = ["--headless", "--no-sandbox", "--disable-gpu", "--disable-background-networking"]
+        address = f"http://127.0.0.1:{server.server_port}/"
+        done = subprocess.run(
+            [chromium, *flags, f"--user-data-dir={tmp_path / 'profile'}", "--dump-dom", address],
+            capture_output=True,
+            check=True,
+            encoding="utf-8",
+            timeout=120,
+        )
+        return json.loads(unescape(re.search("<pre>(.*)</pre>", done.stdout)[1])), requests
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(Handler, directory=tmp_path)) as server:
+        Thread(target=server.serve_forever, daemon=True).start()
+        yield look
+        server.shutdown()
+
+
+def answer(html):
+    return unescape(re.search("<h2>(.*?)</h2>", html)[1])
+
+
+def test_a_study_report_in_a_browser(awkward, inspect):
+    html = awkward.report(output="report.html")
+    shown, requests = inspect()
+    comparison = awkward.compare()
+    assert requests == ["/", "/report.html"]
+    assert all(address.startswith(("#", "data:")) for address in shown["addresses"])
+    assert not re.search(r"@import|url\((?!#)", html)
+    assert shown["title"] == "Study s: 13 algorithms on 11 datasets, by error"
+    assert shown["answer"] == conclusion(comparison) and shown["answerEnds"] < 800
+    assert shown["names"] == [standing.algorithm for standing in comparison.standings]
+    assert len(shown["plotHeights"]) == 5 and min(shown["plotHeights"]) > 100
+    assert shown["active"] == shown["overflow"] == 0
+
+
+def test_a_new_table_is_answered_from_the_starter_and_keeps_its_rows(table, tmp_path):
+    kb = KnowledgeBase()
+    html = kb.report(table, target="churned", name="<b>churn")
+    first, second, third = kb.suggest(table, target="churned").shortlist
+    assert answer(html) == f"Try {first} first, then {second} and {third}."
+    assert "not a measurement" in html and "The star is &lt;b&gt;churn" in html
+    assert "<b>" not in html and "Private Person" not in html
+    assert html.count("<svg") == 3
+    assert not list(tmp_path.iterdir())
+
+
+def test_what_was_measured_comes_before_what_is_suggested(two):
+    html = two.report("iris", method="nwe")
+    assert answer(html) == f"Measured on this table, {conclusion(two.compare('iris'))}"
+    assert html.index("<h2>What was measured") < html.index("<h2>The suggestion")
+
+
+def test_a_conclusion_claims_no_more_than_the_tests_show(two, awkward):
+    assert conclusion(two.compare()) == (
+        "knn and lda lead, but 2 datasets show no real difference between the algorithms."
+    )
+    assert conclusion(two.compare("sonar")) == "lda leads, with knn too close to tell apart."
+    assert conclusion(two.compare("iris", algorithms=["svm"])) == "Every algorithm failed."
+    assert conclusion(awkward.compare(algorithms=[AWKWARD[0], "svm"])) == (
+        "cost $5 to $10 leads, clear of the rest over 11 datasets."
+    )
+
+
+def test_a_bare_study_says_which_plots_it_cannot_give(tmp_path):
+    kb = make(tmp_path / "kb.duckdb", ["x"], ["a", "b"], passes=1, timed=False, described=False)
+    html = kb.report()
+    assert answer(html) == "a leads, but 1 dataset is too few for a test."
+    assert html.count("<svg") == 2 and "has no times" in html
