@@ -1,6 +1,6 @@
 """The wall-clock time of a whole `metakb benchmark` process, with one worker and with two.
 
-    python benchmarks/workers.py ../shared/corpus/{sonar,diabetes,vehicle}.parquet --passes 5
+    python benchmarks/workers.py ../shared/corpus/{sonar,diabetes,vehicle,vote}.parquet
 
 Arguments go to `metakb benchmark`. Fails unless both runs give the same errors.
 """

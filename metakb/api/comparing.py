@@ -42,7 +42,7 @@ class Comparing(Base):
                 *macro_call("compare_blocks", name, **choices)
             ).fetchnumpy()
         column = {row["algorithm"]: position for position, row in enumerate(podium)}
-        blocks = cells["block"] - 1
+        blocks = np.asarray(cells["block"]) - 1
         values = np.full((blocks.max() + 1, len(podium)), np.nan)
         columns = [column[algorithm] for algorithm in cells["algorithm"]]
         values[blocks, columns] = np.ma.filled(cells["value"], np.nan)

@@ -124,7 +124,9 @@ def _check_numbers(passes: int | None, seed: int | None, timeout: float) -> None
         raise UserError(f"timeout must be a positive number of seconds, or inf, not {timeout}.")
 
 
-def read_datasets(given: Any, name: str | None, reading: dict[str, Any]) -> dict[Dataset, str | None]:
+def read_datasets(
+    given: Any, name: str | None, reading: dict[str, Any]
+) -> dict[Dataset, str | None]:
     """Every dataset with the name of its file. All are read first, so a bad one costs no time."""
     from metakb.api.reading import as_dataset
     from metakb.benchmark.running import check_measurable

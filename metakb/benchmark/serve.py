@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import faulthandler
+import gc
 import json
 import os
 import pickle
@@ -20,12 +21,14 @@ from time import monotonic
 from typing import Any, BinaryIO
 
 import numpy as np
+import pandas as pd
 
 from metakb.benchmark.definitions import define
 from metakb.benchmark.measure import measure
 from metakb.benchmark.protocols import PROTOCOLS
 from metakb.benchmark.tasks import Failure, Measurement, Trial
 from metakb.dataset import Dataset
+from metakb.learners import KNN
 
 _SECONDS_OF_GRACE = 30
 _LONGEST_ALARM = 10**7
@@ -44,6 +47,7 @@ def serve() -> None:
         pickle.dump(message, replies)
         replies.flush()
 
+    _warm_up()
     dataset = None
     while True:
         sys.path[:], sent, trial = inbox.get()
@@ -81,6 +85,15 @@ def _listen(requests: BinaryIO, inbox: SimpleQueue[Any]) -> None:
     os._exit(1)
 
 
+def _warm_up() -> None:
+    """Pay for the libraries' first calls now, so that no learner's time includes them."""
+    frame = pd.DataFrame({"x": np.arange(20.0), "kind": [*"ab"] * 10, "class": [*"abcd"] * 5})
+    table = Dataset(frame.astype({"kind": "category", "class": "category"}), "class")
+    measure(table, KNN(), PROTOCOLS["standard"], 0, 1)
+    # Nor should it include the garbage collector's walks through all that has been imported.
+    gc.freeze()
+
+
 def _attempt(dataset: Dataset, estimator: Any, trial: Trial) -> Measurement | Failure:
     # An estimator that draws from the global generators must not depend on what ran before it.
     random.seed(f"{trial.seed} {trial.pass_number}")
@@ -89,7 +102,7 @@ def _attempt(dataset: Dataset, estimator: Any, trial: Trial) -> Measurement | Fa
     try:
         protocol = PROTOCOLS[trial.protocol]
         measured = measure(dataset, estimator, protocol, trial.seed, trial.pass_number)
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         out_of_memory = isinstance(error, MemoryError)
         seconds = monotonic() - started
         return Failure("memout" if out_of_memory else "failed", _explain(error), seconds)
@@ -101,7 +114,7 @@ def _plain(value: Any) -> Any:
     return value.tolist() if isinstance(value, np.generic | np.ndarray) else define(value)
 
 
-def _explain(error: Exception) -> str:
+def _explain(error: BaseException) -> str:
     place = traceback.extract_tb(error.__traceback__)[-1]
     message = " ".join(f"{type(error).__name__}: {error}".split())[:_LONGEST_REASON]
     return f"{message} ({Path(place.filename).name}:{place.lineno})"

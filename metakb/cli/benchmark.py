@@ -46,7 +46,12 @@ from metakb.cli.reading_options import dataset_options
 @format_option
 @click.pass_obj
 def benchmark(
-    kb: KnowledgeBase, files: tuple[str, ...], reading: dict[str, Any], format: str, **choices: Any
+    kb: KnowledgeBase,
+    /,
+    files: tuple[str, ...],
+    reading: dict[str, Any],
+    format: str,
+    **choices: Any,
 ) -> None:
     """Measure learners on your tables, and store the results.
 

@@ -25,7 +25,7 @@ from metakb.cli.output import format_option, print_rows
 @algorithms_option
 @format_option
 @click.pass_obj
-def compare(kb: KnowledgeBase, name: str | None, format: str, **choices: Any) -> None:
+def compare(kb: KnowledgeBase, /, name: str | None, format: str, **choices: Any) -> None:
     """Test which algorithms really differ, on one dataset or across a study.
 
     Algorithms share a place unless the Friedman and Wilcoxon-Nemenyi-McDonald-Thompson tests tell

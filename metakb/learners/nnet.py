@@ -67,7 +67,7 @@ class NeuralNet(ProbabilisticLearner):
 
     def _probabilities(self, inputs: Encoded) -> Floats:
         if isinstance(self.model_, SigmoidNetworks):
-            return np.exp(self.model_.scores(inputs.matrix)[0].T)
+            return np.asarray(np.exp(self.model_.scores(inputs.matrix)[0].T))
         return super()._probabilities(inputs)
 
     def _sigmoids(self, rows: Rows, weights: Floats, units: float, decay: float) -> SigmoidNetworks:

@@ -72,8 +72,10 @@ def test_passes_agree_with_scipy_and_with_the_view_in_a_bare_client(kb):
     assert [s.spread for s in found.standings] == pytest.approx(TABLE.std(axis=0, ddof=1)[order])
     assert found.gaps.startswith("No gaps")
     with duckdb.connect(kb.store.path, read_only=True) as bare:
-        query = "select algorithm, place from podium where dataset = 'd'"
-        assert dict(bare.sql(query).fetchall()) == {s.algorithm: s.place for s in found.standings}
+        for view, objective in [("podium", "score"), ("time_podium", "time")]:
+            places = bare.sql(f"select algorithm, place from {view} where dataset = 'd'").fetchall()
+            standings = kb.compare("d", objective=objective).standings
+            assert dict(places) == {standing.algorithm: standing.place for standing in standings}
 
 
 def test_bars_join_exactly_the_pairs_that_do_not_differ(kb):

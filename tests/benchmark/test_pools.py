@@ -66,6 +66,7 @@ def test_no_learner_is_billed_for_an_import(pool):
 def test_every_kind_of_trouble_is_a_result_and_the_rest_go_on(pool):
     expected = {
         "raise": ("failed", "ValueError: no way (troublemakers.py:"),
+        "exit": ("failed", "SystemExit: 3"),
         "allocate": ("memout", "MemoryError"),
         "hang": ("timeout", "time limit of 0.5 s"),
         "killed": ("memout", "signal 9"),

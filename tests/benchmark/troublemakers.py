@@ -33,6 +33,8 @@ class Troublemaker(ClassifierMixin, BaseEstimator):
             sum(range(10**18))  # Never releases the GIL.
         elif self.trouble == "raise":
             raise ValueError("no\nway")
+        elif self.trouble == "exit":
+            raise SystemExit(3)
         elif self.trouble == "allocate":
             np.empty(2**58, dtype=np.uint8)
         elif self.trouble == "killed":
