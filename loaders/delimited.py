@@ -184,7 +184,7 @@ def _plain_numbers(
         row.cells for row in head if row.line > header.end and len(row.cells) == len(header.names)
     ]
     if (
-        len(head) < HEAD_ROWS
+        max(len(head), len(header.names)) < HEAD_ROWS
         or dialect.separator == ";"
         or options.decimal == ","
         or any(_COMMA_IN_NUMBER.search("\n".join(cells)) for cells in body)
@@ -194,11 +194,12 @@ def _plain_numbers(
         position
         for position, (name, *cells) in enumerate(zip(header.names, *body, strict=True))
         # The first column may label the rows, whatever it is called.
-        if position
-        and name
-        and may_convert(name)
-        and all(c in MISSING or _PLAIN.fullmatch(c) for c in cells)
+        if position and name and may_convert(name) and _are_plain(set(cells) - MISSING)
     }
+
+
+def _are_plain(cells: set[str]) -> bool:
+    return bool(cells) and all(map(_PLAIN.fullmatch, cells))
 
 
 def _read_regular(

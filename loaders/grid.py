@@ -42,12 +42,16 @@ def _even_rows(
     width = len(header.names)
     named = max(position for position, name in enumerate(header.names) if name) + 1
     ragged: list[tuple[int, int]] = []
+    after_gap = False
     for row in rows:
         size = len(row.cells)
+        after_gap = size == 0 or (after_gap and size == 1)
         if size == width:
             yield row
         elif row.is_decoration or row.cells[0].startswith("#"):
             continue
+        elif after_gap:
+            header.notes.append(f"Took line {row.line} as a remark.")
         elif size > width and not "".join(row.cells[width:]).strip():
             yield Row(row.line, row.cells[:width])
         elif size < width and (size >= named or is_summary(row.cells[0])):

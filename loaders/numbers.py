@@ -1,5 +1,6 @@
 """Cells read as numbers, however they are spelled."""
 
+import re
 from contextlib import suppress
 from dataclasses import dataclass, field
 
@@ -14,6 +15,7 @@ from .labels import MISSING_NUMBER, trimmed
 from .table import Table, as_text
 
 _SAMPLE = 1000
+_START_OF_NUMBER = re.compile(r"(?i)\W*\d|[-+]?inf(inity)?$")
 _PARTS = (
     r"^(?P<open>\()?(?P<sign>[-+])?(?P<currency>[$€£¥₹] ?)?(?P<late_sign>-)?"
     r"(?P<digits>[.,]?\d(?:[\d.,' ]*\d)?\.?)(?P<exponent>[eE][-+]?\d+)?(?P<minus>-)?"
@@ -61,10 +63,9 @@ def stored_numbers(table: Table, column: pd.Series) -> NDArray[np.float64]:
 
 def may_be_numbers(table: Table, name: str) -> bool:
     """A quick look that spares columns of plain text the full reading."""
-    cells = as_text(table.frame[name])
-    sample = trimmed(cells.slice(0, _SAMPLE), MISSING_NUMBER.union(table.options.missing))
-    has_digit = pc.match_substring_regex(sample, r"^\PL*\p{Nd}|(?i)^[-+]?inf(inity)?$")
-    return bool(sample.null_count == len(sample) or pc.any(has_digit).as_py())
+    first = as_text(table.frame[name]).slice(0, _SAMPLE).unique().drop_null().to_pylist()
+    present = {cell.strip() for cell in first} - MISSING_NUMBER - set(table.options.missing)
+    return not present or any(map(_START_OF_NUMBER.match, present))
 
 
 def _finite(values: NDArray[np.float64], table: Table) -> NDArray[np.float64]:

@@ -98,6 +98,8 @@ def check_distinct(names: Sequence[str], where: str, cure: str = "Rename one of 
 
 def as_text(column: pd.Series) -> pa.ChunkedArray:
     """A column of strings in Arrow form, without a copy if it is held that way."""
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        column = column.astype("str")
     cells = pa.array(column, from_pandas=True)
     if not isinstance(cells, pa.ChunkedArray):
         cells = pa.chunked_array([cells])

@@ -161,16 +161,14 @@ def _read_scores(
                     f"In {table.source}, both {other!r} and {label!r} stand for {metric.name}. "
                     "Choose one with --score-column, or spell them alike."
                 )
-            if isinstance(applies, bool):
-                numbers = read_scores(table, column, status, problems)
-                yield _Score(metric, column, in_stored_units(table, column, numbers, metric), True)
-                continue
-            # Each metric has its own units, so the cells of the others are hidden.
-            own = replace(
-                table, frame=table.frame.assign(**{column: table.frame[column].where(applies)})
-            )
+            own = table
+            if not isinstance(applies, bool):
+                # Each metric has its own units, so the cells of the others are hidden.
+                cells = table.frame[column].where(applies)
+                own = replace(table, frame=table.frame.assign(**{column: cells}))
             numbers = read_scores(own, column, status, problems)
-            yield _Score(metric, column, in_stored_units(own, column, numbers, metric), applies)
+            values = in_stored_units(own, column, numbers, metric, percent=options.percent)
+            yield _Score(metric, column, values, applies)
 
 
 def _metric_rows(

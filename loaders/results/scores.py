@@ -41,8 +41,9 @@ def read_scores(
 
 
 def in_stored_units(
-    table: Table, column: str, numbers: Numbers, metric: Metric
+    table: Table, column: str, numbers: Numbers, metric: Metric, *, percent: bool = False
 ) -> NDArray[np.float64]:
+    """Fractions and seconds. With `percent`, the user has said that these are percentages."""
     values, factor = numbers.values, metric.factor
     if numbers.unit == "%":
         return values
@@ -50,6 +51,15 @@ def in_stored_units(
         if numbers.unit not in SECONDS_IN:
             raise UserError(f"{table.source}: {numbers.unit!r} in {column!r} is no unit of time.")
         factor = SECONDS_IN[numbers.unit]
+    elif factor == PERCENT and not percent and not (values > 1).any() and (values > 0).any():
+        # A spreadsheet shows 0.85 as 85%, so a heading may say percent above fractions.
+        if metric.lower_is_better:
+            raise UserError(
+                f"{table.source}: the {metric.name} is headed as a percentage, but no value is "
+                "above 1. Pass --percent if that is right, else correct the heading."
+            )
+        table.notes.append(f"Read {metric.name} as fractions, since no value is above 1.")
+        factor = 1
     elif metric.kind == "rate" and factor == 1 and not metric.lower_is_better:
         # An `error` above 1 may be a count or a distance, but an accuracy can only be in percent.
         above = np.count_nonzero(values > 1 + _ROUNDING)

@@ -13,7 +13,7 @@ from ..labels import MISSING_NUMBER, is_summary
 from ..numbers import read_numbers
 from ..options import ResultOptions
 from ..table import Table, as_text, fold, listing, split_unit
-from .layout import Layout, is_numeric
+from .layout import Layout, is_numeric, same_metric
 from .long import read_long
 from .metrics import SECONDS_IN, known_metric
 from .problems import CELL, COLUMN, Problems
@@ -22,8 +22,8 @@ from .runs import OK, read_names, status_code
 from .scores import read_seconds
 
 _SPREAD = re.compile(r"(?i).+[\s_.(-](std|sd|stdev|stderr|rank)\)?")
-_WORD = re.compile(r"[^\W\d_]{2}")
-_DURATION = re.compile(r"[\d.,]+ ?(ms|min|sec)")
+_WORD = re.compile(r"[^\W\d_eE]")
+_DURATION = re.compile(r"[\d.,]+ ?(ms|s|sec|min)")
 _ROW_NUMBER = ("#", "no", "nr", "id", "index")
 
 
@@ -49,7 +49,7 @@ def read_wide(table: Table, layout: Layout, options: ResultOptions, times: Table
             "row instead, pass --dataset-column, --algorithm-column and --score-column."
         )
     keys = [label, *layout.passes, *filter(None, [layout.seed])]
-    columns = _score_columns(table, keys)
+    columns = _of_one_metric(table, _score_columns(table, keys), metric)
     runs = melt(table, keys, columns)
     down, across = ("algorithm", "dataset") if transposed else ("dataset", "algorithm")
     roles = {down: label, across: COLUMN}
@@ -133,6 +133,28 @@ def _score_columns(table: Table, keys: Sequence[str]) -> list[str]:
             "--keep NAME loads one all the same."
         )
     return columns
+
+
+def _algorithm_and_metric(name: str) -> tuple[str, str] | None:
+    for gap in re.finditer(r"[\s_]+", name):
+        if known_metric(name[gap.end() :]):
+            return name[: gap.start()], name[gap.end() :]
+    return None
+
+
+def _of_one_metric(table: Table, columns: list[str], metric: str | None) -> list[str]:
+    """Of columns like `svm_accuracy` and `svm_time`, those of the metric, named by algorithm."""
+    parts = {name: split for name in columns if (split := _algorithm_and_metric(name))}
+    endings = {name: ending for name, (_, ending) in parts.items()}
+    found = {known.name for ending in endings.values() if (known := known_metric(ending))}
+    if len(found) < 2:
+        return columns
+    chosen = [name for name, ending in endings.items() if metric and same_metric(ending, metric)]
+    if not chosen:
+        raise UserError(f"{table.source} mixes {listing(sorted(found))}. Choose one with --metric.")
+    table.notes.append(f"Left out the columns {listing(n for n in columns if n not in chosen)}.")
+    table.frame = table.frame.rename(columns={name: parts[name][0] for name in chosen})
+    return [parts[name][0] for name in chosen]
 
 
 def melt(table: Table, keys: Sequence[str], columns: Sequence[str]) -> Table:

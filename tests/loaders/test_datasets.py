@@ -99,6 +99,7 @@ def test_labels_that_look_alike_stay_apart_and_are_named(write):
         ([True, False, None], ["True", "False", None]),
         (pd.array([True, False, None]), ["True", "False", None]),
         (pd.Categorical([2, 1, None], [3, 2, 1]), ["2", "1", None]),
+        (pd.cut([1, 5, 5], [0, 2, 9]), ["(0, 2]", "(2, 9]", "(2, 9]"]),
         (pd.array([1, 2, None]), [1, 2, None]),
         (pd.array([1, 2, None], "int32[pyarrow]"), [1, 2, None]),
         (pd.array(["a", "b", None], "string[python]"), ["a", "b", None]),

@@ -59,6 +59,7 @@ FORMS = {
     "quotes": quoted(","),
     "quotes after spaces": quoted(", "),
     "weka quotes": CLEAN.replace("Köln Süd", "'Köln Süd'"),
+    "footnote": CLEAN + "\nSource: our survey\n",
     "totals": CLEAN + "Total,,2\n",
     "joined files": CLEAN.replace("7,", HEADER + "7,"),
     "aligned": "   fee  city      class\n1234.5  Zürich    yes\n -0.25  None      no\n"

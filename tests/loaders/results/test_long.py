@@ -25,7 +25,8 @@ def test_usual_names_and_percent_forms(rows, text):
     ("column", "cell", "name", "lower_is_better", "kind", "value"),
     [
         ("error rate", "0.2", "error", True, "rate", 0.2),
-        ("Error %", "0.5", "error", True, "rate", 0.005),
+        ("Error %", "12", "error", True, "rate", 0.12),
+        ("Accuracy (%)", "0.9", "accuracy", False, "rate", 0.9),
         ("ROC AUC", "0.9", "auc", False, "rate", 0.9),
         ("F1-score", "0.9", "f1", False, "rate", 0.9),
         ("neg_log_loss", "-2.5", "log_loss", True, "other", 2.5),
@@ -59,6 +60,7 @@ def test_a_direction_is_never_guessed(read):
         ("dataset,algorithm,error\nd,a,12\n", {}, "--percent"),
         (HEADER + "d,svm,0.5\ne,SVM,0.6\nf,svm,0.5\n", {}, "line 3: .*'SVM', 'svm'"),
         ("dataset,algorithm,fold,acc\nd,svm.,1,0.5\nd,svm,2,0.6\n", {}, "several ways"),
+        ("dataset,algorithm,error (%)\nd,a,0.12\n", {}, "headed as a percentage"),
         ("algorithm,accuracy\na,0.5\n", {}, "--dataset-column, or --dataset"),
         ("dataset,who,accuracy,auc\nd,a,0.5,0.5\n", {}, "--algorithm-column"),
         ("dataset,algorithm,acc,test_acc\nd,a,0.5,0.6\n", {}, "both 'acc' and 'test_acc'"),
@@ -131,4 +133,4 @@ def test_the_parts_of_a_time(rows, names):
 
 def test_a_row_of_units_counts(rows):
     text = "dataset,algorithm,error,time\n,,%,ms\nd,a,0.5,250\n"
-    assert rows(text, "value seconds") == [(0.005, 0.25)]
+    assert rows(text, "value seconds", percent=True) == [(0.005, 0.25)]

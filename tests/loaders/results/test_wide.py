@@ -21,6 +21,7 @@ EXPECTED = {
         "dataset,svm (%),knn (%)\n007,10,20\niris,,40\n",
         "dataset,svm,svm_std,knn,Mean,note\n007,0.1,0,0.2,0.15,new\n"
         "iris,,,0.4,0.4,\nAvg. rank,1,,2,,\n",
+        "dataset,svm_error,svm_time,knn_error,knn_time\n007,0.1,0.5,0.2,0.5\niris,,,0.4,0.5\n",
         "algorithm,007,iris\nsvm,0.1,\nknn,0.2,0.4\n",
         pd.DataFrame({"svm": [0.1, None], "knn": [0.2, 0.4]}, ["007", "iris"]),
     ],
