@@ -23,7 +23,7 @@ import duckdb
 from playwright.sync_api import sync_playwright
 
 LATECOMERS = 3
-SLOW_QUERY_SECONDS = 45
+SLOW_QUERY_SECONDS = 60
 WINS = {"expressionType": "SQL", "sqlExpression": "sum(wins)", "label": "datasets won"}
 CHART = {
     "viz_type": "echarts_timeseries_bar",
@@ -139,6 +139,9 @@ class Session:
             {"method": "POST", "headers": self.headers, "body": body},
         )
 
+    def slow_query_is_running(self):
+        return self.page.evaluate("Promise.race([window.slow, true])") is True
+
     def finish_slow_query(self):
         answer = self.page.evaluate("window.slow")
         require("data" in answer, f"The slow query failed: {answer}")
@@ -181,7 +184,14 @@ def check(session, store, later):
     session.start_slow_query(database)
     time.sleep(5)
     require(is_held(store), "Superset does not hold the store, so the load would prove nothing.")
-    metakb("--db", store, "load", later)
+    held = store.stat().st_ino
+    with subprocess.Popen(
+        ["metakb", "--db", store, "load", later], stdout=subprocess.DEVNULL
+    ) as load:
+        while load.poll() is None and store.stat().st_ino == held:
+            time.sleep(0.1)
+        require(session.slow_query_is_running(), "The query ended before the store was replaced.")
+    require(load.returncode == 0, "The load failed.")
     require(session.finish_slow_query() == len(before), "The running query lost its snapshot.")
     print("The load succeeded while a query held the store, and that query kept its snapshot.")
 

@@ -34,7 +34,7 @@ class StoreDialect(Dialect):
         # Resolved now, so that the engine keeps its store when the working directory changes.
         return (Store(url.database).path,) if url.database else (), {}
 
-    def connect(self, *path: Any, **formulas: Any) -> ConnectionWrapper:
+    def connect(self, *path: Any, **formulas: Any) -> Any:
         return _Snapshot(Store(*path, **formulas))
 
 
