@@ -84,11 +84,11 @@ class Dataset:
             if isinstance(column.dtype, pd.CategoricalDtype):
                 codes, labels = column.factorize()
                 digest.update(b"nominal" + "\0".join(map(str, labels)).encode())
-                digest.update(codes.astype("<i4"))
+                digest.update(codes.astype("<i4").data)
             else:
                 values = column.to_numpy(dtype="<f8")
                 # One bit pattern for every NaN, and one for both zeros.
-                digest.update(np.where(np.isnan(values), np.inf, values + 0.0))
+                digest.update(np.where(np.isnan(values), np.inf, values + 0.0).data)
         return digest.hexdigest()
 
     def _read(self, aspect: str) -> pd.DataFrame:

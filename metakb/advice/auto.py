@@ -32,7 +32,7 @@ class Auto:
     def fit(self, experience: Experience) -> Self:
         known = experience.take(experience.measured)
         self._subject = known.subject
-        self._tried = ~np.isnan(known.loss).all(axis=0)
+        self._tried: Flags = np.asarray(~np.isnan(known.loss).all(axis=0))
         known = known.only(list(compress(known.algorithms, self._tried)))
         self._timed = ~np.isnan(known.seconds).all(axis=0)
         losses = _fill(stretch(known.loss, self._subject.kind))

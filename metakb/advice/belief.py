@@ -59,7 +59,7 @@ class Belief:
         mean, _, _ = _condition(
             self._log_seconds, even, _OWN_TIME_VARIANCE, ran, log_seconds, noise
         )
-        return np.exp(mean)
+        return np.asarray(np.exp(mean))
 
     def choose(self, allowed: Flags) -> int:
         """The allowed algorithm whose next run promises the most improvement per second."""

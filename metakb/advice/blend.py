@@ -11,7 +11,7 @@ from metakb.advice.experience import Floats
 from metakb.advice.relatives import NEAREST_PROBE
 
 # The pull towards an algorithm's nearest probe, as a number of datasets.
-_PRIOR_DATASETS = 20
+_PRIOR_DATASETS = 3
 _ROUNDS = 3
 
 

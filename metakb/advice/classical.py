@@ -33,6 +33,9 @@ class _MetaLearner:
         self._experience = experience.take(experience.measured & experience.described)
         return self
 
+    def rank(self, values: Floats) -> list[Verdict]:
+        raise NotImplementedError
+
     def _solve(self, labels: Floats, values: Floats, classes: int = 0) -> Floats:
         """Shaped (tables, problems, classes): class shares, or with no classes the one estimate.
 
@@ -59,7 +62,7 @@ class _MetaLearner:
             np.add.at(totals, (problems, cast.astype(int)), say)
             counts = totals.sum(axis=1)
         else:
-            np.add.at(totals, (problems, 0), cast)
+            totals[:, 0] = np.bincount(problems, cast, len(totals))
             counts = np.bincount(problems, minlength=len(totals)).astype(float)
         return np.asarray(totals / np.where(counts > 0, counts, np.nan)[:, None])
 

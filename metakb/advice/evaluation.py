@@ -60,7 +60,8 @@ class Evaluation:
             raise UserError(f"Study {self.study!r} does not say how many rows its datasets have.")
         size = pd.cut(self.per_dataset["rows"], [0, *_SIZES.values()], labels=list(_SIZES))
         parts = {name: summarise(part) for name, part in self.per_dataset.groupby(size)}
-        return pd.concat(parts, names=["size"]).reset_index("size").reset_index(drop=True)
+        stacked: pd.DataFrame = pd.concat(parts, names=["size"])
+        return stacked.reset_index("size").reset_index(drop=True)
 
     def __repr__(self) -> str:
         return f"{self.heading}\n{self.summary.round(3).to_string(index=False)}"
@@ -149,8 +150,9 @@ def evaluate(
         ["method", "dataset", "family", "synthetic", "rows", *FIGURES]
     ]
     rounded = table["spearman"].round(10)
-    for column, extreme in (("best", "max"), ("worst", "min")):
-        table[column] = rounded == rounded.groupby(table["dataset"]).transform(extreme)
+    on_dataset = rounded.groupby(table["dataset"])
+    table["best"] = rounded == on_dataset.transform("max")
+    table["worst"] = rounded == on_dataset.transform("min")
     return Evaluation(
         subject.study, subject.metric, "its own folds" if by_fold else "families", table
     )

@@ -73,7 +73,9 @@ class Experience:
         return np.array([fold_of(family) for family in self.families], dtype=np.intp)
 
     def take(self, rows: Flags | Ints) -> Experience:
-        arrays = {name: a[rows] for name, a in vars(self).items() if isinstance(a, np.ndarray)}
+        arrays: dict[str, Any] = {
+            name: a[rows] for name, a in vars(self).items() if isinstance(a, np.ndarray)
+        }
         return replace(self, **arrays)
 
     def only(self, algorithms: list[str]) -> Experience:

@@ -35,7 +35,7 @@ class Probes:
         self.names = [name for name in scored if name != "best"]
 
     def __call__(self, values: Floats) -> Floats:
-        scores = [f"{name}.{score}" for score in ("error", "soft") for name in self.names]
+        scores = [f"{name}.{score}" for score in ("error", "brier") for name in self.names]
         # Repeated, so that a few sizes are not drowned by the many scores.
         return np.hstack([np.sqrt(self._take(values, *scores)), np.tile(self.sizes(values), 2)])
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -52,7 +53,9 @@ class Forecast:
     time_scenarios: Floats
 
     def only(self, positions: Sequence[int] | Ints) -> Forecast:
-        arrays = {n: a[..., positions] for n, a in vars(self).items() if isinstance(a, np.ndarray)}
+        arrays: dict[str, Any] = {
+            n: a[..., positions] for n, a in vars(self).items() if isinstance(a, np.ndarray)
+        }
         return replace(self, **arrays)
 
     def slowed(self, factor: float) -> Forecast:

@@ -12,9 +12,12 @@ from metakb.advice.experience import Experience, Floats
 from metakb.advice.features import Probes, Quantiles
 from metakb.advice.forecast import unstretch
 from metakb.advice.regression import Kernel, Regression
+from metakb.advice.relatives import NEAREST_PROBE
 
 # A blend of noisy probes overstates the differences between algorithms.
 _BLEND_WEIGHT = 0.7
+# What is learned can smooth away an odd table's clear favourite, so nearest probes keep a say.
+_NEAREST_PROBE_WEIGHT = 0.35
 
 
 class Targets(NamedTuple):
@@ -36,7 +39,8 @@ class Scale:
     offset: float
 
     def gaps(self, stretched: Floats) -> Floats:
-        return np.sqrt(stretched - stretched.min(axis=1, keepdims=True) + self.offset)
+        trailing: Floats = stretched - stretched.min(axis=1, keepdims=True)
+        return np.sqrt(trailing + self.offset)
 
     def losses(self, level: Floats, gaps: Floats) -> Floats:
         return unstretch(level + np.maximum(gaps, 0) ** 2 - self.offset, self.kind)
@@ -76,14 +80,17 @@ class ProbeModel(Model):
         self._level = Regression(self._kernel, targets.level - level, known.families)
         self._gaps = Regression(self._kernel, targets.gaps - gaps, known.families)
         self._times = Regression(by_size, targets.times, known.families)
-        self.residuals = Targets(self._level.residuals, self._gaps.residuals, self._times.residuals)
+        held_out = self._towards_probes(targets.gaps - self._gaps.residuals, known.values)
+        self.residuals = Targets(
+            self._level.residuals, targets.gaps - held_out, self._times.residuals
+        )
 
     def predict(self, values: Floats) -> Targets:
         features = self._features(values)
         level, gaps = self._start(values)
         return Targets(
             level + self._level.predict(features),
-            gaps + self._gaps.predict(features),
+            self._towards_probes(gaps + self._gaps.predict(features), values),
             self._times.predict(self._features.sizes(values)),
         )
 
@@ -104,6 +111,15 @@ class ProbeModel(Model):
     def _start(self, values: Floats) -> tuple[Floats, Floats]:
         level = self._features.level(values)[:, None] * (self._scale.kind == "rate")
         return level, _BLEND_WEIGHT * self._scale.gaps(self._blend(self._features.profile(values)))
+
+    def _towards_probes(self, gaps: Floats, values: Floats) -> Floats:
+        related = [n for n, name in enumerate(self._algorithms) if name in NEAREST_PROBE]
+        if not related:
+            return gaps
+        probes = [self._features.names.index(NEAREST_PROBE[self._algorithms[n]]) for n in related]
+        pull = self._scale.gaps(self._features.profile(values)[:, probes]) - gaps[:, related]
+        gaps[:, related] += _NEAREST_PROBE_WEIGHT * (pull - pull.mean(axis=1, keepdims=True))
+        return gaps
 
 
 class GeneralModel(Model):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from math import log10, sqrt
 
 import numpy as np
@@ -27,7 +26,7 @@ _MOST_SPLITS = 9
 _SOFT_MARGIN = 0.2
 
 _PROBES = {name: line for family in FAMILIES.values() for name, line in family.items()}
-_SCORES = {"error": "error", "soft": "soft error (close calls count in part)"}
+_SCORES = {"error": "error", "soft": "soft error", "brier": "halved Brier score"}
 _IF_UNTESTED = "NULL if no class has two rows, or there is one class or no input."
 
 DESCRIPTIONS = {
@@ -71,12 +70,7 @@ def probe(dataset: Dataset) -> dict[str, float | None]:
     kept = order[np.cumsum(widths[order]) <= _MOST_WIDTH]
     folds = _folds(_encode(sample.columns(lambda inputs: inputs.iloc[:, kept])), rng)
     values["log_unseen"] = log10(len(dataset) / len(folds[0].train))
-    margins = _run(folds, rng)
-    for score, wrong in (
-        ("error", (1 - np.sign(margins)) / 2),
-        ("soft", np.clip((1 - margins / _SOFT_MARGIN) / 2, 0, 1)),
-    ):
-        means = wrong.mean(axis=1)
+    for score, means in zip(_SCORES, _run(folds, rng), strict=True):
         values[f"best.{score}"] = means.min()
         gaps = zip(_PROBES, means - means.min(), strict=True)
         values |= {f"{name}.{score}": gap for name, gap in gaps}
@@ -88,9 +82,11 @@ def _sample(dataset: Dataset, class_sizes: pd.Series, rng: np.random.Generator) 
     if len(dataset) <= _MOST_ROWS and len(class_sizes) <= _MOST_CLASSES:
         return dataset
     shuffled = rng.permutation(len(dataset))
-    shuffled = shuffled[dataset.response.isin(class_sizes.index[:_MOST_CLASSES]).array[shuffled]]
-    labels = dataset.response.take(shuffled)
-    among_first_two = labels.groupby(labels.array).cumcount().to_numpy() < 2
+    shuffled = shuffled[
+        dataset.response.isin(class_sizes.index[:_MOST_CLASSES]).to_numpy()[shuffled]
+    ]
+    labels = dataset.response.take(shuffled).reset_index(drop=True)
+    among_first_two = labels.groupby(labels).cumcount().to_numpy() < 2
     return dataset.rows(np.union1d(shuffled[:_MOST_ROWS], shuffled[among_first_two]))
 
 
@@ -123,14 +119,26 @@ def _folds(rows: Rows, rng: np.random.Generator) -> list[Fold]:
 
 
 def _run(folds: list[Fold], rng: np.random.Generator) -> Floats:
-    """Per probe and tested row, the true class's share less that of its strongest rival."""
-    margins = defaultdict(list)
+    """Each probe's mean of each score over all tested rows, shaped (scores, probes)."""
     # One thread: the matrices are small, and sums then come out the same on any number of cores.
     with threadpool_limits(1), config_context(assume_finite=True, skip_parameter_validation=True):
-        for fold in folds:
-            is_true = fold.test.labels[:, None] == np.arange(fold.test.classes)
-            for family, names in FAMILIES.items():
-                for name, shares in zip(names, family(fold, rng), strict=True):
-                    rival = np.where(is_true, -np.inf, shares).max(axis=1)
-                    margins[name].append(shares[is_true] - rival)
-    return np.array([np.concatenate(margins[name]) for name in _PROBES])
+        sums = [
+            [
+                _score(shares, fold.test.labels)
+                for family in FAMILIES
+                for shares in family(fold, rng)
+            ]
+            for fold in folds
+        ]
+    return np.asarray(np.sum(sums, axis=0).T / sum(len(fold.test) for fold in folds))
+
+
+def _score(shares: Floats, labels: Ints) -> list[float]:
+    """The sums over rows of the `_SCORES`. A tie for first place is half an error."""
+    is_true = labels[:, None] == np.arange(shares.shape[1])
+    margins = shares[is_true] - np.where(is_true, -np.inf, shares).max(axis=1)
+    return [
+        (1 - np.sign(margins)).sum() / 2,
+        np.clip(1 - margins / _SOFT_MARGIN, 0, 2).sum() / 2,
+        ((shares - is_true) ** 2).sum() / 2,
+    ]

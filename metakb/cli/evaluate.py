@@ -41,7 +41,9 @@ if TYPE_CHECKING:
 @distance_option
 @format_option
 @click.pass_obj
-def evaluate(kb: KnowledgeBase, by: str, replay: int | None, format: str, **choices: Any) -> None:
+def evaluate(
+    kb: KnowledgeBase, /, by: str, replay: int | None, format: str, **choices: Any
+) -> None:
     """Score the suggestion methods on datasets that they have not seen.
 
     regret_1 is the error lost by taking the first suggestion, in points, and regret_3 by trying

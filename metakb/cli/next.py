@@ -50,7 +50,12 @@ from metakb.cli.reading_options import dataset_options
 @format_option
 @click.pass_obj
 def next_(
-    kb: KnowledgeBase, files: tuple[str, ...], reading: dict[str, Any], format: str, **choices: Any
+    kb: KnowledgeBase,
+    /,
+    files: tuple[str, ...],
+    reading: dict[str, Any],
+    format: str,
+    **choices: Any,
 ) -> None:
     """Say which unmeasured table is most worth benchmarking.
 

@@ -32,7 +32,7 @@ from metakb.cli.reading_options import dataset_options
 @format_option
 @click.pass_obj
 def race(
-    kb: KnowledgeBase, file: str, reading: dict[str, Any], format: str, **choices: Any
+    kb: KnowledgeBase, /, file: str, reading: dict[str, Any], format: str, **choices: Any
 ) -> None:
     """Measure the likely winners for a while, and store the results.
 

@@ -53,7 +53,7 @@ if TYPE_CHECKING:
 @format_option
 @click.pass_obj
 def suggest(
-    kb: KnowledgeBase, source: str, reading: dict[str, Any], format: str, **choices: Any
+    kb: KnowledgeBase, /, source: str, reading: dict[str, Any], format: str, **choices: Any
 ) -> None:
     """Rank classifiers for a table, or for a stored dataset.
 

@@ -134,7 +134,7 @@ def _seed(rng: np.random.Generator) -> int:
 
 
 def _indicators(rows: Rows) -> Floats:
-    return (rows.labels[:, None] == np.arange(rows.classes)).astype(float)
+    return np.eye(rows.classes)[rows.labels]
 
 
 def _for_trees(fold: Fold) -> tuple[np.ndarray, np.ndarray]:
