@@ -45,6 +45,7 @@ DATASET = (
 
 def duckdb_import(csv: Path, store: Path) -> None:
     with duckdb.connect(store) as db:
+        db.execute("set enable_progress_bar = false")
         db.execute("create table result as from read_csv(?)", [str(csv)])
 
 
