@@ -36,7 +36,7 @@ class TableClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if not reset:
             check_is_fitted(self)
         if reset:
-            dtypes = X.dtypes if isinstance(X, pd.DataFrame) else []
+            dtypes = list(X.dtypes) if isinstance(X, pd.DataFrame) else []
             self.nominal_ = np.array([not is_continuous(dtype) for dtype in dtypes], dtype=bool)
         if not self.nominal_.any():
             numbers = validate_data(self, X, reset=reset, dtype=np.float64, ensure_all_finite=False)

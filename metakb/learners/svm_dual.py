@@ -64,7 +64,7 @@ class Dual:
         self._cost, self._low, self._high = cost, np.minimum(limits, 0), np.maximum(limits, 0)
 
     def _at_cost(self) -> NDArray[np.bool_]:
-        return (self.coefficients == self._low + self._high) & (self._weights > 0)
+        return np.asarray((self.coefficients == self._low + self._high) & (self._weights > 0))
 
     def _intercepts(self) -> tuple[float, float]:
         """The least and most that the intercept may be. At the optimum there is room for it."""
@@ -76,10 +76,10 @@ class Dual:
         can_rise, can_fall = self.coefficients < self._high, self.coefficients > self._low
         free = can_rise & can_fall
         if count := np.count_nonzero(free):
-            intercept = self._residuals @ free / count
+            intercept = float(self._residuals @ free / count)
         slope = self._residuals - intercept
         pull = np.maximum(slope * can_rise, -slope * can_fall)
-        return (free | (pull > share * pull.max())).nonzero()[0]
+        return np.flatnonzero(free | (pull > share * pull.max()))
 
     def _step(self, moving: Ints, damping: float) -> bool:
         """Take a Newton step on the `moving` coefficients, if it lowers the objective."""
@@ -116,7 +116,7 @@ def _newton_point(
         _, forces, failed = dposv(constraints.T @ constraints, pull @ constraints - targets)
         if failed:
             break
-        new = old + dtrtrs(factor, pull - constraints @ forces, lower=True, trans=1)[0]
+        new: Floats = old + dtrtrs(factor, pull - constraints @ forces, lower=True, trans=1)[0]
         new[pinned] = pins
         inside = np.minimum(np.maximum(new, low), high)
         [crossing] = (inside != new).nonzero()

@@ -72,8 +72,8 @@ class _Search:
             np.exp(kernel, out=kernel)
         # Hard folds first, since they end a poor point soonest.
         for position in np.argsort(-self.least.sum(axis=(0, 1)), kind="stable"):
-            [wanted] = self._open(column)[:, position].nonzero()
-            if not len(wanted):
+            wanted = np.flatnonzero(self._open(column)[:, position]).tolist()
+            if not wanted:
                 continue
             path = _Path(self._folds[position], self._gammas[column], kernel)
             if carry:
