@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Callable
 from math import sqrt
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -68,7 +69,7 @@ class SigmoidNetworks:
     def _forward(self, parameters: Singles, inputs: Singles) -> tuple[Singles, Singles]:
         first, second, offsets = self._layers(parameters)
         # The sigmoid, by way of tanh, which cannot overflow.
-        hidden = np.asarray(np.tanh(first / 2 @ inputs.T) / 2 + 0.5)
+        hidden: NDArray[Any] = np.tanh(first / 2 @ inputs.T) / 2 + 0.5
         scores = second @ hidden + offsets
         scores -= scores.max(axis=1, keepdims=True)
         # The floor keeps subnormal numbers, which are very slow, out of the slopes.
