@@ -21,7 +21,7 @@ _TAKEN_BY = {
     "bandwidth": ("nwe",),
     "tradeoff": ("auto", "arr"),
     "model": methods.CLASSICAL,
-    "by_time": ("auto", "ar", "nwe", "global", "global_rank", "regression"),
+    "objective": ("auto", "ar", "nwe", "global", "global_rank", "regression"),
 }
 
 
@@ -36,16 +36,15 @@ class Question:
     distance: str | None = None
     bandwidth: float | None = None
     tradeoff: float | None = None
-    by_time: bool = False
+    objective: str = "score"
     max_seconds: float | None = None
     model: Any = None
 
     def __post_init__(self) -> None:
         for setting, takers in _TAKEN_BY.items():
-            given = getattr(self, setting)
-            if given is not None and given is not False and self.method not in takers:
+            if getattr(self, setting) not in (None, "score") and self.method not in takers:
                 raise UserError(
-                    f"The method {self.method} does not take {setting.replace('_', '-')}. "
+                    f"The method {self.method} does not take {setting}. "
                     f"Use --method {' or '.join(takers)}."
                 )
         for setting in ("k", "tradeoff", "max_seconds"):
@@ -53,8 +52,14 @@ class Question:
                 raise UserError(f"{setting} must be above 0, not {given}.")
         if self.distance not in (None, "kalousis", "bhatt"):
             raise unknown_name("distance", str(self.distance), ["kalousis", "bhatt"])
+        if self.objective not in ("score", "time"):
+            raise unknown_name("objective", self.objective, ["score", "time"])
         if self.algorithms is not None and not self.algorithms:
             raise UserError("Name at least one algorithm, as in: lda,knn")
+
+    @property
+    def by_time(self) -> bool:
+        return self.objective == "time"
 
 
 class Query:

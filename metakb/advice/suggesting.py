@@ -129,7 +129,7 @@ def _from_sql(
         distance=question.distance,
         algorithms=question.algorithms and list(question.algorithms),
         tradeoff=question.tradeoff,
-        objective="time" if question.by_time else None,
+        objective=question.objective,
         **about,
     )
 

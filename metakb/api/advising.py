@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from metakb.advice import methods
 from metakb.api.base import Base
@@ -34,7 +34,7 @@ class Advising(Base):
         distance: str | None = None,
         bandwidth: float | None = None,
         tradeoff: float | None = None,
-        by_time: bool = False,
+        objective: Literal["score", "time"] = "score",
         max_seconds: float | None = None,
         model: Any = None,
         family: str | None = None,
@@ -47,8 +47,8 @@ class Advising(Base):
 
         The table's own results, and those of its `family`, are never used. `k` counts the
         neighbours, unless NWE is given a fixed `bandwidth`. With `tradeoff` K, a tenfold speed-up
-        is worth 1/K of the accuracy; `by_time` ranks by time alone; `max_seconds` leaves out
-        what should take longer. `model` is a scikit-learn estimator for the methods
+        is worth 1/K of the accuracy. The `objective` "time" ranks by time alone, and `max_seconds`
+        leaves out what should take longer. `model` is a scikit-learn estimator for the methods
         applicability, pairwise, best and regression.
         """
         from metakb.advice.question import Query, Question
@@ -63,7 +63,7 @@ class Advising(Base):
             distance=distance,
             bandwidth=bandwidth,
             tradeoff=tradeoff,
-            by_time=by_time,
+            objective=objective,
             max_seconds=max_seconds,
             model=model,
         )

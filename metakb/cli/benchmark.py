@@ -6,7 +6,15 @@ import click
 
 from metakb.api.knowledge_base import KnowledgeBase
 from metakb.benchmark.tasks import DEFAULT_TIMEOUT
-from metakb.cli.options import algorithms_option, family_option, name_option, study_option
+from metakb.cli.options import (
+    algorithms_option,
+    family_option,
+    jobs_option,
+    name_option,
+    passes_option,
+    protocol_option,
+    study_option,
+)
 from metakb.cli.output import format_option, print_rows
 from metakb.cli.reading_options import dataset_options
 
@@ -14,16 +22,10 @@ from metakb.cli.reading_options import dataset_options
 @click.command()
 @click.argument("files", metavar="FILE...", nargs=-1, required=True, type=click.Path())
 @algorithms_option
-@click.option(
-    "--protocol",
-    type=click.Choice(["standard", "thesis", "cv"]),
-    default="standard",
-    show_default=True,
-    help="How to resample and tune.",
-)
-@click.option("--passes", type=int, metavar="N", help="[default: 10; 5 above 5,000 rows]")
+@protocol_option
+@passes_option
 @click.option("--seed", type=int, metavar="N", help="For a dataset new to the study.  [default: 0]")
-@click.option("--jobs", type=int, metavar="N", help="Worker processes.  [default: one a core]")
+@jobs_option
 @click.option(
     "--timeout",
     type=float,

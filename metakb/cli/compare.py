@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from metakb.api.knowledge_base import KnowledgeBase
-from metakb.cli.options import algorithms_option, metric_option, study_option
+from metakb.cli.options import algorithms_option, metric_option, objective_option, study_option
 from metakb.cli.output import format_option, print_rows
 
 
@@ -15,13 +15,7 @@ from metakb.cli.output import format_option, print_rows
 @click.argument("name", required=False)
 @study_option
 @metric_option
-@click.option(
-    "--objective",
-    type=click.Choice(["score", "time"]),
-    default="score",
-    show_default=True,
-    help="Judge by the metric, or by the seconds taken.",
-)
+@objective_option
 @algorithms_option
 @format_option
 @click.pass_obj

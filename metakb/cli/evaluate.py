@@ -44,7 +44,7 @@ if TYPE_CHECKING:
 def evaluate(
     kb: KnowledgeBase, /, by: str, replay: int | None, format: str, **choices: Any
 ) -> None:
-    """Score the suggestion methods on datasets that they have not seen.
+    """Score the suggestion methods on held-out datasets.
 
     regret_1 is the error lost by taking the first suggestion, in points, and regret_3 by trying
     three. position is where the true best came. Brackets hold 95% intervals.

@@ -5,7 +5,13 @@ from typing import Any
 import click
 
 from metakb.api.knowledge_base import KnowledgeBase
-from metakb.cli.options import algorithms_option, jobs_option, study_option
+from metakb.cli.options import (
+    algorithms_option,
+    jobs_option,
+    passes_option,
+    protocol_option,
+    study_option,
+)
 from metakb.cli.output import format_option, print_rows
 from metakb.cli.reading_options import dataset_options
 
@@ -36,14 +42,8 @@ from metakb.cli.reading_options import dataset_options
 )
 @click.option("--seed", type=int, metavar="N", default=0, show_default=True, help="For random.")
 @algorithms_option
-@click.option(
-    "--protocol",
-    type=click.Choice(["standard", "thesis", "cv"]),
-    default="standard",
-    show_default=True,
-    help="As for benchmark.",
-)
-@click.option("--passes", type=int, metavar="N", help="As for benchmark.")
+@protocol_option
+@passes_option
 @jobs_option
 @study_option
 @dataset_options

@@ -46,3 +46,20 @@ distance_option = click.option(
 jobs_option = click.option(
     "--jobs", type=int, metavar="N", help="Worker processes.  [default: one a core]"
 )
+objective_option = click.option(
+    "--objective",
+    type=click.Choice(["score", "time"]),
+    default="score",
+    show_default=True,
+    help="Judge by the metric, or by the seconds taken.",
+)
+protocol_option = click.option(
+    "--protocol",
+    type=click.Choice(["standard", "thesis", "cv"]),
+    default="standard",
+    show_default=True,
+    help="How to resample and tune.",
+)
+passes_option = click.option(
+    "--passes", type=int, metavar="N", help="[default: 10; 5 above 5,000 rows]"
+)

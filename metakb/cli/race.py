@@ -34,7 +34,7 @@ from metakb.cli.reading_options import dataset_options
 def race(
     kb: KnowledgeBase, /, file: str, reading: dict[str, Any], format: str, **choices: Any
 ) -> None:
-    """Measure the likely winners for a while, and store the results.
+    """Measure the likely winners within a time budget.
 
     Each run is the one that promises most per second, given the runs before it. expected joins
     experience with those runs; measured is their plain mean. The same command races on.

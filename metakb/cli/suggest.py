@@ -15,6 +15,7 @@ from metakb.cli.options import (
     k_option,
     list_option,
     metric_option,
+    objective_option,
     study_option,
 )
 from metakb.cli.output import format_option, print_json, print_rows, printable
@@ -43,7 +44,7 @@ if TYPE_CHECKING:
     metavar="K",
     help="A tenfold speed-up is worth 1/K of the accuracy.  [arr: 10]",
 )
-@click.option("--by-time", is_flag=True, help="Rank by time alone.")
+@objective_option
 @k_option
 @list_option
 @distance_option

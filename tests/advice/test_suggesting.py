@@ -106,7 +106,7 @@ def test_time_can_be_capped_traded_or_all_that_counts(outside):
     name = two_regimes(30).datasets[two_regimes(30).values[:, 0].argmin()]
     assert outside.suggest(name).best == "a0"
     assert outside.suggest(name, tradeoff=2).best == "a2"
-    assert outside.suggest(name, by_time=True).shortlist[0] == "a2"
+    assert outside.suggest(name, objective="time").shortlist[0] == "a2"
     for method in ("auto", "nwe"):
         capped = outside.suggest(name, max_seconds=5, method=method)
         assert ranked(capped.rows) == [(1, "a2"), (2, "a3")]
