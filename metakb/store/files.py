@@ -36,7 +36,10 @@ def beside(path: Path, suffix: str) -> Path:
 def connect() -> duckdb.DuckDBPyConnection:
     """A database of its own. `duckdb.connect(path)` would reuse this process's old snapshot."""
     spill = Path(tempfile.gettempdir(), f"metakb-{os.urandom(8).hex()}")
-    return duckdb.connect(config={"temp_directory": str(spill)})
+    connection = duckdb.connect(config={"temp_directory": str(spill)})
+    # DuckDB draws its bar on stdout, among the data.
+    connection.execute("set enable_progress_bar = false")
+    return connection
 
 
 def attach(connection: duckdb.DuckDBPyConnection, path: Path, options: str = "read_only") -> None:

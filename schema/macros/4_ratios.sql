@@ -23,7 +23,7 @@ create or replace macro _success(its_loss) as greatest(1 - its_loss, 0.05);
 -- The sum of S_a / S_b over datasets is a dot product, which spares a join of every pair on
 -- every dataset. An absent result is a 0 in each list.
 create or replace macro _srr_pairs(cells_table) as table
-    with cells as (
+    with cells as not materialized (
         select
             study,
             metric,
@@ -35,21 +35,41 @@ create or replace macro _srr_pairs(cells_table) as table
     ),
 
     datasets as (
-        select distinct
+        select
             study,
             metric,
             query,
-            dataset
+            dataset,
+            count(*) as tried
         from cells
+        group by study, metric, query, dataset
     ),
 
     algorithms as (
-        select distinct
+        select
             study,
             metric,
             query,
-            algorithm
+            algorithm,
+            count(*) over (partition by study, metric, query) as entered
         from cells
+        group by study, metric, query, algorithm
+    ),
+
+    padded as (
+        select * from cells
+        union all
+        select
+            study,
+            metric,
+            query,
+            dataset,
+            algorithm,
+            0 as success
+        from datasets
+        inner join algorithms using (study, metric, query)
+        anti join cells using (study, metric, query, dataset, algorithm)
+        where datasets.tried < algorithms.entered
     ),
 
     columns as (
@@ -58,10 +78,8 @@ create or replace macro _srr_pairs(cells_table) as table
             metric,
             query,
             algorithm,
-            list(coalesce(cells.success, 0) order by dataset) as successes
-        from datasets
-        inner join algorithms using (study, metric, query)
-        left join cells using (study, metric, query, dataset, algorithm)
+            list(success order by dataset) as successes
+        from padded
         group by study, metric, query, algorithm
     ),
 
@@ -151,11 +169,17 @@ create or replace macro _study_cells() as table
 
     select
         summary.*,
-        metric.kind,
         sizes.algorithms,
         '' as query,
         _cost(summary.loss, summary.failed) as cost
     from result_summary as summary
-    inner join metric using (study, metric)
     inner join sizes using (study, metric)
     where summary.score is not null;
+
+create or replace macro _rate_cells() as table
+    select
+        summary.*,
+        '' as query
+    from result_summary as summary
+    inner join metric using (study, metric)
+    where metric.kind = 'rate' and summary.score is not null;

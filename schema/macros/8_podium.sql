@@ -206,7 +206,9 @@ create or replace macro _datasets_as_blocks(subject_table) as table
         summary.dataset as block,
         case when subject.by_time or subject.lower_is_better then 1 else -1 end as direction,
         case when subject.by_time then summary.seconds else summary.score end as observed,
-        case when observed is null then null else _cost(direction * observed, summary.failed) end as cost
+        case
+            when observed is null then null else _cost(direction * observed, summary.failed)
+        end as cost
     from result_summary as summary
     inner join query_table(subject_table) as subject using (study, metric)
     where list_contains(subject.algorithms, summary.algorithm);

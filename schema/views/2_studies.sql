@@ -24,10 +24,7 @@ select
 from means;
 
 create or replace view srr_pair as
-with rates as (
-    select * from _study_cells()
-    where kind = 'rate'
-)
+with rates as not materialized (select * from _rate_cells())
 
 select
     study,
@@ -51,10 +48,7 @@ from srr_pair
 group by study, metric, algorithm;
 
 create or replace view arr_pair as
-with rates as (
-    select * from _study_cells()
-    where kind = 'rate'
-)
+with rates as not materialized (select * from _rate_cells())
 
 select
     study,
