@@ -9,6 +9,7 @@ from metakb.advice import methods
 from metakb.advice.machine import slowdown
 from metakb.advice.question import Query, Question, Values
 from metakb.advice.recipe import recipe
+from metakb.advice.similar import similar
 from metakb.advice.subject import PROBES, Subject
 from metakb.advice.suggestion import Row, Suggestion
 from metakb.errors import UserError, install_line
@@ -27,7 +28,10 @@ def suggest(db: Reader, subject: Subject, query: Query, question: Question) -> S
     given = PROBES if question.method == "probes" else question.list_name
     list_name = subject.choose_list(given, preferred, among=query.lists)
     notes = []
-    if question.method == "auto" and not _can_compare(db, subject, query, list_name):
+    neighbours = []
+    if list_name is not None and question.method not in methods.IN_SQL:
+        neighbours = similar(db, subject, query, question, list_name)
+    if question.method == "auto" and not neighbours:
         notes.append(_why_global(subject, query))
         question = replace(question, method="global", tradeoff=None)
     if question.method in methods.GLOBAL:
@@ -58,7 +62,8 @@ def suggest(db: Reader, subject: Subject, query: Query, question: Question) -> S
         if not row["has_evidence"] and question.method != "probes"
     ]
 
-    neighbours = _neighbours(db, subject, query, question, list_name) if list_name else []
+    if list_name is not None and question.method in methods.IN_SQL:
+        neighbours = _neighbours(db, subject, query, question, list_name)
     probes = query.values(PROBES) if list_name == PROBES else {}
     best = rows[0]["algorithm"]
     return Suggestion(
@@ -75,30 +80,6 @@ def suggest(db: Reader, subject: Subject, query: Query, question: Question) -> S
         probe_rows=_probe_rows(probes, relied_on.get(best, [])),
         code=recipe(db, subject, best, [row["dataset"] for row in neighbours]),
         notes=notes,
-    )
-
-
-def _can_compare(db: Reader, subject: Subject, query: Query, list_name: str | None) -> bool:
-    """Whether a dataset outside the table's family has results and the list."""
-    return list_name is not None and bool(
-        db.value(
-            """
-            select 1 from characteristic_vector join dataset using (study, dataset)
-            where study = $study and list = $list
-                and coalesce(family, dataset) is distinct from $family
-                and dataset in (
-                    select dataset from result_summary
-                    where study = $study and metric = $metric and loss is not null
-                )
-            limit 1
-            """,
-            {
-                "study": subject.study,
-                "metric": subject.metric,
-                "list": list_name,
-                "family": query.family,
-            },
-        )
     )
 
 

@@ -54,6 +54,13 @@ def test_every_door_gives_the_same_ranking(starter_store, method):
     assert [ranked(rows) for rows in doors] == [expected] * 4
 
 
+@pytest.mark.parametrize("list_name", ["probes", "kalousis", "bhatt"])
+def test_python_and_sql_find_the_same_neighbours(list_name):
+    kb, settings = KnowledgeBase(), {"k": 8, "list_name": list_name}
+    in_python, in_sql = (kb.suggest("musk", method=m, **settings) for m in ("best", "nwe"))
+    pd.testing.assert_frame_equal(in_python.neighbours, in_sql.neighbours)
+
+
 def test_a_csv_goes_in_and_an_answer_comes_out_leaving_nothing_behind():
     printed = run("suggest", PENGUINS, "--target", "species").stdout
     for part in ("method auto", "study 'standard'", "Shortlist:", "Similar datasets", "55.8%"):
