@@ -123,5 +123,5 @@ class Drawing:
         return evaluation_plot(self._kb.evaluate(methods, **self._subject, **choices), self._scope)
 
     def _active_learning_plot(self, seeds: int | None) -> Sheet:
-        given = {} if seeds is None else {"seeds": seeds}
+        given: dict[str, Any] = {} if seeds is None else {"seeds": seeds}
         return active_learning_plot(self._kb.replay(**self._subject, **given), self._scope.study)

@@ -57,7 +57,7 @@ class Reporting(Advising, Choosing, Comparing):
         others = {"objective": objective, "clusters": clusters, "seeds": seeds}
         check_request(kind, {"dataset": dataset, "algorithms": algorithms, **choices, **others})
         path, format = (None, "") if output is None else files.check_target(output, PLOT_FORMATS)
-        with self.store.read() as db, for_browser(format == "svg"):
+        with self.store.read(lookup=True) as db, for_browser(format == "svg"):
             inquiry = Inquiry(db, dataset, reading, study, metric, objective, algorithms)
             figure = Drawing(self, inquiry).plot(kind, _given(choices), clusters, seeds)
         if path:
@@ -82,7 +82,7 @@ class Reporting(Advising, Choosing, Comparing):
 
         from metakb.api.inquiry import Inquiry
 
-        with self.store.read() as db:
+        with self.store.read(lookup=True) as db:
             inquiry = Inquiry(db, dataset, reading, study, metric)
             clustering = inquiry.clustering(list_name, clusters)
             table = clustering.to_frame()
@@ -116,7 +116,7 @@ class Reporting(Advising, Choosing, Comparing):
         if dataset is None and choices:
             raise UserError(f"{next(iter(choices))} is for a report on a dataset. Name one.")
         path, _ = (None, "") if output is None else files.check_target(output, ("html", "htm"))
-        with self.store.read() as db:
+        with self.store.read(lookup=True) as db:
             drawing = Drawing(self, Inquiry(db, dataset, reading, study, metric, None, algorithms))
             page = drawing.study_page() if dataset is None else drawing.dataset_page(choices)
             html = page.to_html()

@@ -48,7 +48,7 @@ _clusters_option = click.option(
 @dataset_options
 @click.pass_obj
 def plot(
-    kb: KnowledgeBase, kind: str, dataset: str | None, reading: dict[str, Any], **choices: Any
+    kb: KnowledgeBase, /, kind: str, dataset: str | None, reading: dict[str, Any], **choices: Any
 ) -> None:
     """Draw a plot as PNG, SVG or PDF.
 
@@ -73,7 +73,7 @@ def plot(
 @format_option
 @click.pass_obj
 def clusters(
-    kb: KnowledgeBase, dataset: str | None, reading: dict[str, Any], format: str, **choices: Any
+    kb: KnowledgeBase, /, dataset: str | None, reading: dict[str, Any], format: str, **choices: Any
 ) -> None:
     """List each dataset's cluster and its place on the map.
 

@@ -28,7 +28,9 @@ from metakb.cli.reading_options import dataset_options
 @name_option
 @dataset_options
 @click.pass_obj
-def report(kb: KnowledgeBase, dataset: str | None, reading: dict[str, Any], **choices: Any) -> None:
+def report(
+    kb: KnowledgeBase, /, dataset: str | None, reading: dict[str, Any], **choices: Any
+) -> None:
     """Write one HTML file to send to a team: the conclusion, then the evidence.
 
     It is about DATASET, a file or the name of a stored dataset, or else about a whole study. It

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from math import ceil, floor
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -27,6 +28,7 @@ from metakb.report.sheet import (
     plot,
     thin,
     write_column,
+    write_figures,
 )
 from metakb.report.words import counted, listed
 from metakb.store.distances import Floats
@@ -42,7 +44,7 @@ def benchplot(comparison: Comparison, scope: Scope) -> Sheet:
     entrants = [at for at, one in enumerate(comparison.standings) if one.mean_rank is not None]
     standings = [comparison.standings[at] for at in entrants]
     names = [standing.algorithm for standing in standings]
-    values = comparison.values[np.ix_(comparison.tested, entrants)]
+    values = comparison.values[comparison.tested][:, entrants]
     costs = (values if scope.measure.lower_is_better else -values).round(12)
     places = min(len(names), _MOST_PLACES)
     width = max(5.0, 0.3 * places)
@@ -60,10 +62,8 @@ def benchplot(comparison: Comparison, scope: Scope) -> Sheet:
     below = sheet.panel(0, 3.55, width, 0.26 * len(names))
     _draw_counts(below, place_counts(costs)[:, :places] / len(costs), names, scope.palette)
     write_column(below, labels(names).values(), -0.24)
-    podium = {row: f"{s.place}" for row, s in enumerate(standings)}
-    write_column(below, {-1: "podium", **podium}, 0.4, ha="center", color=MUTED, size=8)
-    means = {row: scope.measure.show(s.mean) for row, s in enumerate(standings)}
-    write_column(below, {-1: "mean", **means}, 1.3, ha="right", color=MUTED, size=8)
+    write_figures(below, "podium", (str(standing.place) for standing in standings), 0.6)
+    write_figures(below, "mean", (scope.measure.show(standing.mean) for standing in standings), 1.3)
     for axes in (above, below):
         axes.set_xlim(0.5, places + 0.5)
         axes.set_xticks(range(1, places + 1))
@@ -73,6 +73,8 @@ def benchplot(comparison: Comparison, scope: Scope) -> Sheet:
     below.set_xlabel(f"share of {counted(len(values), block)} in each place (ties are split)")
     drawn = f" ({len(shown)} are drawn)" if len(shown) < len(values) else ""
     note = f"Each line is one {block}{drawn}, coloured by the algorithm in each place. "
+    if places < len(names):
+        note += f"Only the first {places} places are shown. "
     return sheet.finish(f"Benchplot of {_subject(comparison)}", note + _left_out(comparison))
 
 
@@ -119,9 +121,9 @@ def _draw_counts(axes: Axes, shares: Floats, names: list[str], palette: Palette)
         axes.plot(0, row, transform=beside(axes, -0.12), clip_on=False, **dot(palette, name))
         [taken] = np.nonzero(shares[row])
         heights = -0.85 * shares[row, taken] / tallest
-        style = {"color": palette.colour(name), "edgecolor": INK, "linewidth": 0.25}
+        style: dict[str, Any] = {"color": palette.colour(name), "edgecolor": INK, "linewidth": 0.25}
         axes.bar(taken + 1, heights, 0.8, row + 0.45, **style)
-    row, place = np.unravel_index(shares.argmax(), shares.shape)
+    row, place = divmod(int(shares.argmax()), shares.shape[1])
     box = {"facecolor": "white", "edgecolor": "none", "pad": 0.6, "alpha": 0.85}
     axes.text(place + 1, row + 0.05, f"{tallest:.0%}", size=6, ha="center", va="center", bbox=box)
 
@@ -162,7 +164,12 @@ def critical_difference(comparison: Comparison, scope: Scope) -> Sheet:
         write_column(axes, {depth: text}, side * 4.5, ha=align)
     for level, group in enumerate(groups):
         ends, depth = [ranks[group[0]], ranks[group[-1]]], 0.16 + 0.085 * level
-        style = {"color": INK, "lw": 3, "solid_capstyle": "projecting", "clip_on": False}
+        style: dict[str, Any] = {
+            "color": INK,
+            "lw": 3,
+            "solid_capstyle": "projecting",
+            "clip_on": False,
+        }
         axes.plot(ends, [depth, depth], marker="|", markersize=3, gid=f"group-{level}", **style)
 
     return sheet.finish(

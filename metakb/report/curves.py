@@ -48,8 +48,10 @@ def evaluation_plot(evaluation: Evaluation, scope: Scope) -> Sheet:
         axes.set_xlabel(heading, size=8)
         axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
         axes.grid(axis="x")
-        if not at:
+        if figure == "spearman":
             write_column(axes, names.values(), -0.08)
+        else:
+            axes.set_xlim(left=-0.04 * axes.get_xlim()[1])
 
     axes = sheet.panel(0, height + 0.9, 7.05, 2.3)
     tried = np.arange(1, max(len(scope.algorithms), 2) + 1)

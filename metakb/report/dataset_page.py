@@ -41,10 +41,12 @@ def dataset_page(
         answer = f"Measured on this table, {_lowered(conclusion(measured), measured)}"
         reasons = [_outcome(measured, suggestion, scope), f"Other datasets alone say: {advice}"]
     if measured:
-        parts = [standings_table(measured, scope, {}), Picture(lambda: benchplot(measured, scope))]
-        sections.insert(
-            0, Section("What was measured", [*parts, f"{measured.verdict} {measured.gaps}"])
+        table, picture = (
+            standings_table(measured, scope, {}),
+            Picture(lambda: benchplot(measured, scope)),
         )
+        tests = f"{measured.verdict} {measured.gaps}"
+        sections.insert(0, Section("What was measured", [table, picture, tests]))
     if suggestion.majority_error is not None:
         reasons.append(
             f"For scale, always answering the commonest class errs on "
@@ -77,8 +79,8 @@ def _expectation(suggestion: Suggestion, scope: Scope) -> list[str]:
     if best["expected_seconds"] is not None:
         sentences.append(f"One pass should take about {duration(best['expected_seconds'])}.")
     basis = (
-        f"This is a forecast from {counted(suggestion.datasets, 'dataset')} in study "
-        f"{scope.study}, not a measurement on this table."
+        f"This is a forecast from study {scope.study} "
+        f"({counted(suggestion.datasets, 'dataset')}), not a measurement on this table."
     )
     return [" ".join(sentences), basis] if sentences else [basis]
 

@@ -33,7 +33,7 @@ def dendrogram(clustering: Clustering) -> Sheet:
     tree = hierarchy.dendrogram(merges, MOST_ROWS, "lastp", no_plot=True)
     names = labels(clustering.datasets, 32 if count < 46 else 26)
     texts, clusters = [], []
-    for leaf in tree["leaves"]:
+    for leaf in tree["leaves"] or ():
         first, others = leaf, int(merges[leaf - count, 3]) - 1 if leaf >= count else 0
         while first >= count:
             first = int(merges[first - count, 0])

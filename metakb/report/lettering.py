@@ -37,18 +37,7 @@ def for_browser(is_for_browser: bool = True) -> Iterator[None]:
 def labels(names: Iterable[str], longest: int = LONGEST) -> dict[str, str]:
     """A different label for each name, about `longest` Latin letters wide at most."""
     whole = {name: legible(name) for name in names}
-    alike = defaultdict(list)
-    for name, text in whole.items():
-        alike[_shorten(text, longest)].append(name)
-    found = {}
-    for short, group in alike.items():
-        shared = _shared_start([whole[name] for name in group])
-        for name in group:
-            text, head = whole[name], longest // 3
-            if len(group) > 1 and short != text and shared > head + 4:
-                found[name] = _shorten(f"{text[:head]}…{text[shared - 3 :]}", longest)
-            else:
-                found[name] = short
+    found = _tell_apart(whole, longest)
     uses: Counter[str] = Counter()
     for name in sorted(found):
         uses[found[name]] += 1
@@ -78,6 +67,21 @@ def fonts_for(text: str) -> list[str]:
 def columns(text: str) -> int:
     """The width of `text` in Latin letters."""
     return sum(2 if east_asian_width(letter) in "WF" else 1 for letter in text)
+
+
+def _tell_apart(texts: dict[str, str], longest: int) -> dict[str, str]:
+    """Where shortening makes texts alike, skip ahead to where they differ."""
+    found = {name: _shorten(text, longest) for name, text in texts.items()}
+    alike = defaultdict(list)
+    for name, short in found.items():
+        alike[short].append(name)
+    head = longest // 4
+    for short, group in alike.items():
+        shared = _shared_start([texts[name] for name in group])
+        if len(group) > 1 and short != texts[group[0]] and shared > head + 4:
+            rests = {name: f"{texts[name][:head]}…{texts[name][shared - 3 :]}" for name in group}
+            found |= _tell_apart(rests, longest)
+    return found
 
 
 def _shared_start(texts: list[str]) -> int:

@@ -43,7 +43,7 @@ class Names:
         self._write(text, point, box, size=size, color=colour, bbox=backing, zorder=6)
 
     def _spots(self, text: str, point: Floats, size: float, gaps: Iterable[float]) -> list[Bbox]:
-        half = np.array([width_of(text, size) * 1.06, size * 1.15 / 72]) / 2
+        half = np.array([width_of(text, size), size * 1.15 / 72]) / 2
         sides = np.array([(1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (-1, 1), (1, -1), (-1, -1)])
         centre = self._to_inches.transform(point)
         middles = (centre + side * (half + gap / np.hypot(*side)) for gap in gaps for side in sides)
@@ -52,13 +52,13 @@ class Names:
     def _crowding(self, box: Bbox) -> float:
         """The area that `box` would cover, counting all of it if it leaves the frame."""
         overlap = np.minimum(self._taken[:, 2:], box.max) - np.maximum(self._taken[:, :2], box.min)
-        is_outside = (box.min < self._frame.min).any() or (box.max > self._frame.max).any()
+        is_outside = not (self._frame.contains(*box.min) and self._frame.contains(*box.max))
         return float(overlap.clip(0).prod(axis=1).sum() + is_outside * box.width * box.height)
 
     def _write(self, text: str, point: Floats, box: Bbox, **style: Any) -> None:
         self._taken = np.vstack([self._taken, box.padded(0.04, 0.012).extents])
         # Anchored at the end next to its point, it stays there in a wider or narrower font.
-        middle = (box.min + box.max) / 2
+        middle = box.get_points().mean(axis=0)
         side = int(np.sign(round(middle[0] - self._to_inches.transform(point)[0], 6)))
         x, y = self._to_inches.inverted().transform(middle - [side * box.width / 2, 0])
         align = {1: "left", 0: "center", -1: "right"}[side]

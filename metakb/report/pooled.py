@@ -75,14 +75,15 @@ def cluster_benchplots(podiums: Podiums, clustering: Clustering) -> Sheet:
 def podium_order(cells: pd.DataFrame) -> list[str]:
     """Datasets by winner, then runner-up and so on, with the most frequent winners first."""
     precedence = {name: at for at, name in enumerate(_by_wins(cells))}
-    podiums = cells["algorithm"].map(precedence).groupby(cells["dataset"]).agg(list).to_dict()
+    keys = cells["algorithm"].map(precedence).mask(cells["failed"], len(precedence))
+    podiums = keys.groupby(cells["dataset"]).agg(list).to_dict()
     return [str(name) for name in sorted(podiums, key=lambda name: (podiums[name], name))]
 
 
 def _by_wins(cells: pd.DataFrame) -> list[str]:
     position = cells.groupby("dataset").cumcount()
-    record = pd.DataFrame({"won": position == 0, "position": position}).groupby(cells["algorithm"])
-    summary = record.agg(wins=("won", "sum"), position=("position", "mean"))
+    record = pd.DataFrame({"wins": (position == 0) & ~cells["failed"], "position": position})
+    summary = record.groupby(cells["algorithm"]).agg({"wins": "sum", "position": "mean"})
     return list(summary.sort_values(["wins", "position"], ascending=[False, True]).index)
 
 
@@ -118,17 +119,19 @@ def _draw(podiums: Podiums, lines: list[_Line], title: str) -> Sheet:
             if isinstance(line, _Heading):
                 axes.text(0.5, row, line.text, size=size + 1, weight="bold", va="center")
 
-    notes = [
-        f"Each row is a dataset, with its algorithms from best to worst. The dark bar is the mean "
-        f"{scope.measure}, relative to the row's largest.",
-        cells["tested"].any() and "A frame joins algorithms that share a podium place.",
-        cells["failed"].any() and "× marks a failure.",
-        is_cut and f"Only the first {_MOST_PLACES} are shown.",
-        len(names) < (total := every["dataset"].nunique())
-        and f"{len(names)} of {total:,} datasets are shown, evenly spread.",
-    ]
-    key = algorithm_key(scope.palette, _by_wins(cells))
-    return sheet.finish(title, " ".join(filter(None, notes)), key)
+    note = (
+        "Each row is a dataset, with its algorithms from best to worst. The dark bar is the mean "
+        f"{scope.measure}, relative to the row's largest."
+    )
+    if cells["tested"].any():
+        note += " A frame joins algorithms that share a podium place."
+    if cells["failed"].any():
+        note += " × marks a failure."
+    if is_cut:
+        note += f" Only the first {places} algorithms are shown."
+    if len(names) < (total := every["dataset"].nunique()):
+        note += f" {len(names)} of {total:,} datasets are shown, evenly spread."
+    return sheet.finish(title, note, algorithm_key(scope.palette, _by_wins(cells)))
 
 
 def _column(lines: list[_Line], rows: range) -> list[_Line]:
@@ -156,13 +159,18 @@ def _draw_cells(axes: Axes, cells: pd.DataFrame, scope: Scope, row_height: float
         name, x, y = str(algorithm), own["x"], own["row"]
         _boxes(axes, x - 0.46, x + 0.46, y - 0.4, y + 0.4, color=palette.colour(name), lw=0)
         if palette.needs_symbols:
-            symbol = {"marker": palette.symbol(name), "markersize": 20 * row_height}
+            symbol: dict[str, Any] = {"marker": palette.symbol(name), "markersize": 20 * row_height}
             x, y = x[~own["failed"]], y[~own["failed"]]
             axes.plot(x, y - 0.1, ls="none", color="white", mec=INK, mew=0.25, **symbol)
     left, bottom = worked["x"] - 0.46, worked["row"] + 0.4
     right = left + 0.92 * worked["share"].fillna(0)
     _boxes(axes, left, right, bottom - 0.22, bottom, color="black", alpha=0.5, lw=0)
-    cross = {"marker": "X", "markersize": 40 * row_height, "mec": "white", "mew": 0.5}
+    cross: dict[str, Any] = {
+        "marker": "X",
+        "markersize": 40 * row_height,
+        "mec": "white",
+        "mew": 0.5,
+    }
     axes.plot(failed["x"], failed["row"], ls="none", color=INK, **cross)
 
     spans = (

@@ -9,7 +9,7 @@ from matplotlib.ticker import FixedLocator, MaxNLocator, NullLocator
 from metakb.report.words import Measure, duration
 
 SHORTEST = 1e-4
-_ROUND_TIMES = (1e-4, 1e-3, 0.01, 0.1, 1, 10, 60, 600, 3600, 36000, 86400, 864000, 8640000)
+_ROUND_TIMES = (1e-4, 1e-3, 0.01, 0.1, 1, 10, 60, 600, 3600, 86400, 864000, 8640000)
 
 
 def measure_axis(axes: Axes, axis: XAxis | YAxis, measure: Measure) -> None:

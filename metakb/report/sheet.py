@@ -24,7 +24,7 @@ from matplotlib.text import Text
 from matplotlib.textpath import text_to_path
 from matplotlib.transforms import Affine2D, Bbox, ScaledTranslation, Transform
 
-from metakb.report.lettering import FONT, columns, fonts_for, labels, legible
+from metakb.report.lettering import FONT, fonts_for, labels, legible
 from metakb.report.palette import Palette
 
 P = ParamSpec("P")
@@ -161,21 +161,20 @@ def _house_style() -> Iterator[None]:
 
 
 def width_of(text: str, size: float) -> float:
-    """In inches."""
+    """In inches, allowing for small letters coming out wider once fitted to pixels."""
     font = FontProperties(family=fonts_for(text), size=size)
-    return text_to_path.get_text_width_height_descent(text, font, ismath=False)[0] / 72
+    return text_to_path.get_text_width_height_descent(text, font, ismath=False)[0] * 1.05 / 72
 
 
 def widest(texts: Iterable[str], size: float) -> float:
-    longest = sorted(texts, key=columns)[-20:]
-    return max((width_of(text, size) for text in longest), default=0.0)
+    return max((width_of(text, size) for text in texts), default=0.0)
 
 
 def _wrap(text: str, width: float, size: float) -> list[str]:
     if not text:
         return []
     fitting = int(len(text) * width / width_of(text, size))
-    return textwrap.wrap(text, fitting if fitting >= len(text) else int(fitting * 0.96))
+    return textwrap.wrap(text, fitting)
 
 
 def as_rows(axes: Axes, count: int) -> None:
@@ -200,6 +199,15 @@ def write_column(
     for row, text in texts.items() if isinstance(texts, Mapping) else enumerate(texts):
         if text:
             axes.text(0 if is_left else 1, row, text, transform=shifted, **style)
+
+
+def write_figures(
+    axes: Axes, heading: str, texts: Iterable[str], inches: float, size: float = 8
+) -> None:
+    """A column of figures under a heading, ending `inches` to the right of the panel."""
+    write_column(
+        axes, {-1: heading} | dict(enumerate(texts)), inches, ha="right", color=MUTED, size=size
+    )
 
 
 def deal(rows: int, most_columns: int, per_column: int = 45) -> list[range]:

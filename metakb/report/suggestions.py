@@ -11,7 +11,7 @@ from metakb.advice.suggestion import Row, Suggestion
 from metakb.report.lettering import label, labels
 from metakb.report.results import Scope
 from metakb.report.scales import measure_axis
-from metakb.report.sheet import INK, MUTED, Sheet, as_rows, dot, plot, write_column
+from metakb.report.sheet import INK, MUTED, Sheet, as_rows, dot, plot, write_column, write_figures
 from metakb.report.words import Measure, chance, counted, duration
 
 MOST_ALGORITHMS = 40
@@ -54,17 +54,17 @@ def suggestion_plot(suggestion: Suggestion, scope: Scope) -> Sheet:
     write_column(
         axes, [f"{text}{' ★' * (name in shortlist)}" for name, text in names.items()], -0.08
     )
-    _write_figures(axes, rows, filled, scope.measure)
+    _write_estimates(axes, rows, filled, scope.measure)
     note = (
-        f"Method {suggestion.method}, from {counted(suggestion.datasets, 'dataset')} in study "
-        f"{label(suggestion.study)}. ★ marks the shortlist."
+        f"Method {suggestion.method}, on study {label(suggestion.study)} "
+        f"({counted(suggestion.datasets, 'dataset')}). ★ marks the shortlist."
     )
     if len(rows) < len(suggestion.rows):
         note += f" The first {len(rows)} of {len(suggestion.rows)} algorithms are shown."
     return sheet.finish(f"What to try on {label(suggestion.dataset)}", note, key if key[1:] else ())
 
 
-def _write_figures(axes: Axes, rows: list[Row], filled: list[str], measure: Measure) -> None:
+def _write_estimates(axes: Axes, rows: list[Row], filled: list[str], measure: Measure) -> None:
     figures = {
         "expected": ("expected", measure.show),
         "measured": ("measured", measure.show),
@@ -77,11 +77,4 @@ def _write_figures(axes: Axes, rows: list[Row], filled: list[str], measure: Meas
             "failed" if column == "measured" and row["failed"] else show(row[column])
             for row in rows
         )
-        write_column(
-            axes,
-            {-0.9: heading, **dict(enumerate(texts))},
-            0.7 * at,
-            ha="right",
-            color=MUTED,
-            size=8,
-        )
+        write_figures(axes, heading, texts, 0.7 * at)

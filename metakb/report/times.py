@@ -13,7 +13,6 @@ from metakb.report.scales import SHORTEST, time_axis
 from metakb.report.sheet import (
     FAINT,
     INK,
-    MUTED,
     SMALL,
     TEXT,
     Sheet,
@@ -25,6 +24,7 @@ from metakb.report.sheet import (
     thin,
     widest,
     write_column,
+    write_figures,
 )
 from metakb.report.words import counted, duration
 
@@ -41,19 +41,23 @@ def algorithm_time(times: Times) -> Sheet:
     as_rows(axes, len(summary))
     for row, name in enumerate(summary.index):
         seconds = cells.loc[cells["algorithm"] == name, "drawn"].to_numpy()
-        seconds = seconds[thin(len(seconds), MOST_ROWS)]
         if datasets > 20:
             jitter = np.random.default_rng(0).uniform(-0.3, 0.3, len(seconds))
-            axes.plot(seconds, row + jitter, alpha=0.7, **dot(palette, name, 2.8))
+            axes.plot(
+                seconds,
+                row + jitter,
+                alpha=0.7,
+                rasterized=datasets > MOST_ROWS,
+                **dot(palette, name, 2.8),
+            )
         else:
             axes.plot(seconds, np.full(len(seconds), row), **dot(palette, name))
     rows = np.arange(len(summary))
     axes.vlines(summary["median"].clip(lower=SHORTEST), rows - 0.42, rows + 0.42, INK, zorder=3)
     time_axis(axes, axes.xaxis, cells["drawn"].min(), cells["drawn"].max())
     write_column(axes, labels(summary.index).values(), -0.08)
-    for heading, column, inches in (("median", "median", 0.65), ("total", "sum", 1.3)):
-        texts = {-0.9: heading, **dict(enumerate(map(duration, summary[column])))}
-        write_column(axes, texts, inches, ha="right", color=MUTED, size=8)
+    write_figures(axes, "median", map(duration, summary["median"]), 0.65)
+    write_figures(axes, "total", map(duration, summary["sum"]), 1.3)
     return sheet.finish(
         f"Benchmark time per algorithm in study {label(times.scope.study)}",
         f"A dot is all passes on one of {counted(datasets, 'dataset')}. The line is the median.",
@@ -89,12 +93,9 @@ def dataset_time(times: Times) -> Sheet:
         time_axis(axes, axes.xaxis, low, high, ticks=int(width * 2))
         axes.tick_params(labeltop=not is_short, labelsize=size - 1)
         write_column(axes, [names[name] for name in part.index], -0.06, size=size)
-        figures = {"total": map(duration, part["seconds"])}
+        write_figures(axes, "total", map(duration, part["seconds"]), size / 15, size - 1)
         if has_sizes:
-            figures["cells"] = map(_compact, part["size"])
-        for at, (heading, texts) in enumerate(figures.items(), 1):
-            column_texts = {-1.1: heading, **dict(enumerate(texts))}
-            write_column(axes, column_texts, at * size / 15, ha="right", color=MUTED, size=size - 1)
+            write_figures(axes, "cells", map(_compact, part["size"]), size / 7.5, size - 1)
 
     order = "cells (rows × inputs)" if has_sizes else "total, since their sizes are not stored"
     note = (

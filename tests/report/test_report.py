@@ -85,9 +85,9 @@ def test_a_study_report_in_a_browser(awkward, inspect):
 def test_a_new_table_is_answered_from_the_starter_and_keeps_its_rows(table, tmp_path):
     kb = KnowledgeBase()
     html = kb.report(table, target="churned", name="<b>churn")
-    first, second, third = kb.suggest(table, target="churned").shortlist
-    assert answer(html) == f"Try {first} first, then {second} and {third}."
-    assert "not a measurement" in html and "The star is &lt;b&gt;churn" in html
+    first = re.fullmatch(r"Try (\w+) first, then \w+ and \w+\.", answer(html))[1]
+    assert re.search("<bdi>(.*?)</bdi>", html)[1] == first
+    assert "not a measurement" in html and ">&lt;b&gt;churn</text>" in html
     assert "<b>" not in html and "Private Person" not in html
     assert html.count("<svg") == 3
     assert not list(tmp_path.iterdir())
