@@ -13,7 +13,7 @@ from metakb.report.pooled import pooled_benchplot
 from metakb.report.results import Podiums, Scope
 from metakb.report.sheet import Sheet
 from metakb.report.study_page import conclusion, standings_table
-from metakb.report.suggestions import suggestion_plot
+from metakb.report.suggestions import suggestion_plot, without_stray_estimates
 from metakb.report.words import GAP, chance, counted, duration, listed
 
 
@@ -24,7 +24,7 @@ def dataset_page(
     draw_map: Callable[[], Sheet],
 ) -> Page:
     """`podiums` are the study's, and `measured` compares the dataset's own results, if any."""
-    scope = podiums.scope
+    scope, suggestion = podiums.scope, without_stray_estimates(suggestion)
     sections = [_ranking(suggestion, scope)]
     if suggestion.code:
         sections.append(Section(f"How to build {suggestion.best}", [Code(suggestion.code)]))

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
+from metakb.advice.methods import ESTIMATING
 from metakb.advice.suggestion import Row, Suggestion
 from metakb.report.lettering import label, labels
 from metakb.report.results import Scope
@@ -21,6 +23,7 @@ _MEASURED: dict[str, Any] = {"ls": "none", "marker": "|", "ms": 13, "mew": 1.8, 
 @plot
 def suggestion_plot(suggestion: Suggestion, scope: Scope) -> Sheet:
     """Algorithms in suggested order, by their estimates or, if there are none, their scores."""
+    suggestion = without_stray_estimates(suggestion)
     rows = suggestion.rows[:MOST_ALGORITHMS]
     filled, palette = suggestion.columns, scope.palette
     shown = "expected" if "expected" in filled else "score"
@@ -62,6 +65,13 @@ def suggestion_plot(suggestion: Suggestion, scope: Scope) -> Sheet:
     if len(rows) < len(suggestion.rows):
         note += f" The first {len(rows)} of {len(suggestion.rows)} algorithms are shown."
     return sheet.finish(f"What to try on {label(suggestion.dataset)}", note, key if key[1:] else ())
+
+
+def without_stray_estimates(suggestion: Suggestion) -> Suggestion:
+    """A relative ranking carries its neighbours' means, which must not pass for a forecast."""
+    if suggestion.method in ESTIMATING:
+        return suggestion
+    return replace(suggestion, rows=[row | {"expected": None} for row in suggestion.rows])
 
 
 def _write_estimates(axes: Axes, rows: list[Row], filled: list[str], measure: Measure) -> None:

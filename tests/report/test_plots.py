@@ -153,3 +153,8 @@ def test_the_figure_is_the_callers_to_save_whatever_their_settings(awkward):
         assert mpl.rcParams["font.size"] == 30 and mpl.rcParams["text.parse_math"]
     figure.savefig("own.png", bbox_inches="tight")
     assert_readable(figure)
+
+
+def test_a_relative_ranking_is_not_drawn_as_a_forecast(two):
+    written = texts(two.plot("suggestion", "sonar", method="srr"))
+    assert "score of srr, which only orders the algorithms" in written and "expected" not in written
