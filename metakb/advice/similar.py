@@ -24,14 +24,14 @@ def similar(
         select dataset, list_transform(vector, lambda value: coalesce(value, 'nan')) as vector
         from characteristic_vector join dataset using (study, dataset)
         where study = $study and list = $list
-            and coalesce(family, dataset) is distinct from $family
+            and not list_contains($withheld::varchar[], coalesce(family, dataset))
             and dataset in (
                 select dataset from result_summary
                 where study = $study and metric = $metric and loss is not null
             )
         order by dataset
         """,
-        {**key, "metric": subject.metric, "family": query.family},
+        {**key, "metric": subject.metric, "withheld": query.withheld},
     )
     if not len(others):
         return []
@@ -42,7 +42,7 @@ def similar(
     )
     own = np.array([query.values(list_name).get(name) for name in names], dtype=np.float64)
     # Through DLPack, because `to_numpy` imports pandas.
-    stored = np.from_dlpack(others["vector"].combine_chunks().flatten()).reshape(len(others), -1)
+    stored = np.from_dlpack(others["vector"].combine_chunks().values).reshape(len(others), -1)
     scaled = scale(np.vstack([own, stored]))
     distances = na_distance(scaled[0], scaled[1:], POWERS.get(question.distance or list_name, 2))
     return [

@@ -68,7 +68,9 @@ class Advising(Base):
             model=model,
         )
         with self.store.read(lookup=True) as db:
-            if isinstance(source, str) and _is_name(db, source, has_target=target is not None):
+            if isinstance(source, str) and is_stored_name(
+                db, source, has_target=target is not None
+            ):
                 if nominal or ignore:
                     raise UserError(
                         f"{source!r} is no file, and only a file's columns can be chosen."
@@ -116,7 +118,7 @@ class Advising(Base):
             )
 
 
-def _is_name(db: Reader, source: str, *, has_target: bool) -> bool:
+def is_stored_name(db: Reader, source: str, *, has_target: bool) -> bool:
     """Whether `source` means a stored dataset. A file of that name comes first."""
     path = Path(source).expanduser()
     if has_target or source == "-" or "://" in source or (path.exists() and not path.is_dir()):

@@ -7,7 +7,7 @@ from typing import Any
 
 from metakb.advice.question import Query
 from metakb.advice.subject import find_subject
-from metakb.api.advising import _is_name
+from metakb.api.advising import is_stored_name
 from metakb.api.reading import DatasetSource, as_dataset
 from metakb.dataset import Dataset
 from metakb.errors import UserError
@@ -34,7 +34,7 @@ class Inquiry:
         self.stored: str | None = None
         has_target = reading.get("target") is not None
         if source is None or (
-            isinstance(source, str) and _is_name(db, source, has_target=has_target)
+            isinstance(source, str) and is_stored_name(db, source, has_target=has_target)
         ):
             if given := [
                 key for key in ("target", "nominal", "ignore", "name") if reading.get(key)
