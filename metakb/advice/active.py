@@ -19,7 +19,9 @@ from metakb.store.distances import na_distance, scale
 STRATEGIES = ("gain", "uncertainty", "random")
 OUTLIER_SHARE = 0.1
 # The variance of a dataset's results around what its characteristics predict, beside the kernel's.
-_NOISE = 0.5
+_NOISE = 0.3
+# Results on few rows are noisier: on this many, the variance is greater by 1.
+_NOISY_ROWS = 3000
 _FEWEST_TO_PREDICT_TIME = 10
 
 
@@ -93,16 +95,19 @@ def by_gain(known: Experience, candidates: Floats) -> Choice:
     covariance = Kernel(features(values)).covariance
     stored = len(known)
     with_stored = covariance[:stored]
-    noisy = with_stored[:, :stored] + _NOISE * np.eye(stored)
+    noise = np.full(len(values), _NOISE)
+    if isinstance(features, Probes):
+        noise += _NOISY_ROWS / 10 ** features.sizes(values)[:, 0]
+    noisy = with_stored[:, :stored] + np.diag(noise[:stored])
     left = covariance - with_stored.T @ np.linalg.solve(noisy, with_stored)
-    gain = (left[stored:] ** 2).sum(axis=1) / (left.diagonal()[stored:] + _NOISE) / left.trace()
+    gain = (left[stored:] ** 2).sum(axis=1) / (left.diagonal() + noise)[stored:] / left.trace()
     seconds = np.full(len(candidates), np.nan)
     if len(known) >= _FEWEST_TO_PREDICT_TIME and not np.isnan(known.seconds).all():
         seconds = np.array([np.nansum(f.seconds) for f in Auto().fit(known).forecast(candidates)])
         cost = seconds
     elif isinstance(features, Probes):
         # Until times can be learned: a fixed cost, and then one in proportion to the work.
-        cost = 1e4 + 10 ** features.sizes(candidates)[:, :3].sum(axis=1)
+        cost = 1e5 + 10 ** features.sizes(candidates)[:, :3].sum(axis=1)
     else:
         cost = np.ones(len(candidates))
     return Choice(

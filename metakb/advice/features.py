@@ -36,8 +36,10 @@ class Probes:
 
     def __call__(self, values: Floats) -> Floats:
         scores = [f"{name}.{score}" for score in ("error", "brier") for name in self.names]
-        # Repeated, so that a few sizes are not drowned by the many scores.
-        return np.hstack([np.sqrt(self._take(values, *scores)), np.tile(self.sizes(values), 2)])
+        # Sizes get about the scores' spread, and are repeated so as not to be drowned by them.
+        return np.hstack(
+            [np.sqrt(self._take(values, *scores)), np.tile(self.sizes(values) / 10, 2)]
+        )
 
     def sizes(self, values: Floats) -> Floats:
         """What time depends on. Fixed costs dominate below 1,000 rows, so the slope bends there."""

@@ -75,7 +75,7 @@ class ProbeModel(Model):
         self._blend = Blend(self._features.names, profiles, known.algorithms, targets.gaps**2)
         self._kernel = Kernel(self._features(known.values))
         # Nearly linear, so that times carry on to tables larger than any stored one.
-        by_size = Kernel(self._features.sizes(known.values), linear=30)
+        by_size = Kernel(self._features.sizes(known.values), linear=30, least_spread=0.3)
         level, gaps = self._start(known.values)
         self._level = Regression(self._kernel, targets.level - level, known.families)
         self._gaps = Regression(self._kernel, targets.gaps - gaps, known.families)

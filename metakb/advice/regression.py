@@ -17,11 +17,13 @@ _INTERCEPT = 10.0
 class Kernel:
     """A linear plus an exponential kernel on standardised features, decomposed once."""
 
-    def __init__(self, features: Floats, *, linear: float = 0.3) -> None:
+    def __init__(
+        self, features: Floats, *, linear: float = 0.3, least_spread: float = 0.03
+    ) -> None:
         self._linear = linear
         self._mean = features.mean(axis=0)
-        spread = features.std(axis=0)
-        self._unit = np.where(spread > 1e-9, spread, np.inf) * np.sqrt(features.shape[1])
+        # A feature that barely varies in a small study must not send a new table to infinity.
+        self._unit = np.maximum(features.std(axis=0), least_spread) * np.sqrt(features.shape[1])
         self._points = (features - self._mean) / self._unit
         self.covariance = self(features)
 
@@ -59,7 +61,8 @@ class Regression:
             by_family[sizes[family[by_family]] == size].reshape(-1, size) for size in set(sizes)
         ]
         rotated = kernel.spectrum[1].T @ (targets - self._mean)
-        penalties = _PENALTIES if rotated.any() else _PENALTIES[:1]
+        # A few families can make a loose fit look good by luck.
+        penalties = _PENALTIES[_PENALTIES * len(sizes) >= 2] if rotated.any() else _PENALTIES[:1]
         fits = (self._solve(rotated, float(penalty)) for penalty in penalties)
         self._weights, self.residuals = min(fits, key=lambda fit: np.abs(fit[1]).mean())
 

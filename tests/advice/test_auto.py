@@ -96,7 +96,7 @@ def test_residuals_are_those_of_refitting_without_the_family():
             )
         return found
 
-    best = min(map(by_refitting, np.geomspace(100, 0.01, 9)), key=lambda r: np.abs(r).mean())
+    best = min(map(by_refitting, np.geomspace(100, 0.01, 9)[:6]), key=lambda r: np.abs(r).mean())
     assert residuals == pytest.approx(best)
 
 
