@@ -79,14 +79,13 @@ def experience_for(
     """What a method may learn from: never the table's own family."""
     most = MOST_DATASETS if method == "auto" else None
     known = load(db, subject, list_name, most=most, places=method in methods.ON_PODIUM)
-    if query.family is None:
-        return known
-    if method == "auto" and query.stored is not None:
+    known = known.take(~np.isin(known.families, query.withheld))
+    if method == "auto" and query.family is not None:
         # The whole fold, as for the stored rankings, so that an option does not shift the rest.
         others = known.folds != fold_of(query.family)
         if others.any():
             return known.take(others)
-    return known.take(known.families != query.family)
+    return known
 
 
 def on_this_machine(forecast: Forecast, subject: Subject) -> Forecast:

@@ -87,12 +87,17 @@ class Query:
 
     @cached_property
     def family(self) -> str | None:
-        """The family whose results must not inform the answer."""
+        """The family that the study holds the table under."""
         own: str | None = self._db.value(
             "select coalesce(family, dataset) from dataset where study = ? and dataset = ?",
             self._key,
         )
-        return self.given_family or own
+        return own
+
+    @property
+    def withheld(self) -> list[str]:
+        """The families whose results must not inform the answer."""
+        return [name for name in (self.family, self.given_family) if name is not None]
 
     @cached_property
     def stored_lists(self) -> set[str]:
@@ -131,8 +136,6 @@ class Query:
     def arguments(self, list_name: str) -> dict[str, Any]:
         """What the SQL macros need to know about this table."""
         own = None if list_name in self.stored_lists else self.values(list_name)
-        return {
-            "list": list_name,
-            "characteristics": own,
-            "family": self.family if own else self.given_family,
-        }
+        if own is not None and self.content is not None:
+            own = own | {f"fingerprint:{self.content.fingerprint}": None}
+        return {"list": list_name, "characteristics": own, "family": self.given_family}

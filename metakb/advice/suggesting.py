@@ -57,13 +57,16 @@ def suggest(db: Reader, subject: Subject, query: Query, question: Question) -> S
     if subject.protocol is not None:
         notes += _not_installed(rows)
     notes += [
-        f"No other dataset has a result for {row['algorithm']}, so it comes last."
+        f"No dataset that this ranking draws on has a result for {row['algorithm']}, so it is last."
         for row in rows
         if not row["has_evidence"] and question.method != "probes"
     ]
 
     if list_name is not None and question.method in methods.IN_SQL:
         neighbours = _neighbours(db, subject, query, question, list_name)
+    if question.method == "nwe":
+        notes += _estimated_elsewhere(db, subject, rows, neighbours)
+    notes += _unknown_family(db, subject, query.given_family)
     probes = query.values(PROBES) if list_name == PROBES else {}
     best = rows[0]["algorithm"]
     return Suggestion(
@@ -77,6 +80,7 @@ def suggest(db: Reader, subject: Subject, query: Query, question: Question) -> S
         datasets=subject.datasets,
         described=subject.lists[list_name] if list_name else max(subject.lists.values(), default=0),
         majority_error=probes.get("majority_error"),
+        classes=round(10**digits) if (digits := probes.get("log_classes")) else None,
         probe_rows=_probe_rows(probes, relied_on.get(best, [])),
         code=recipe(db, subject, best, [row["dataset"] for row in neighbours]),
         notes=notes,
@@ -98,7 +102,7 @@ def _how_to_add(subject: Subject, query: Query) -> str:
 def _from_sql(
     db: Reader, subject: Subject, query: Query, question: Question, list_name: str | None
 ) -> list[Row]:
-    about = query.arguments(list_name) if list_name else {"family": query.family}
+    about = query.arguments(list_name) if list_name else {"family": query.given_family}
     return db.call(
         "suggest",
         query.name if list_name else query.stored,
@@ -207,6 +211,37 @@ def _neighbours(
         or row["distance"] < question.bandwidth
         or row["distance"] == rows[0]["distance"]
     ]
+
+
+def _estimated_elsewhere(
+    db: Reader, subject: Subject, rows: list[Row], neighbours: list[Row]
+) -> list[str]:
+    """NWE takes each algorithm's own nearest datasets, which flatters one that met easy ones."""
+    nearby = db.column(
+        "select distinct algorithm from result_summary where study = ? and metric = ? "
+        "and list_contains(?::varchar[], dataset) and score is not null",
+        [subject.study, subject.metric, [row["dataset"] for row in neighbours]],
+    )
+    absent = [r["algorithm"] for r in rows if r["has_evidence"] and r["algorithm"] not in nearby]
+    if not absent:
+        return []
+    return [
+        f"Never measured on the similar datasets: {', '.join(absent)}. nwe estimates these from "
+        "others, which may be easier or harder; --method auto allows for that."
+    ]
+
+
+def _unknown_family(db: Reader, subject: Subject, family: str | None) -> list[str]:
+    if family is None:
+        return []
+    families = db.column(
+        "select coalesce(family, dataset) from dataset where study = ? and ? in (family, dataset)",
+        [subject.study, family],
+    )
+    if family in families:
+        return []
+    hint = f" That dataset is in the family {families[0]!r}." if families else ""
+    return [f"No stored dataset is in the family {family!r}, so --family withholds none.{hint}"]
 
 
 def _probe_rows(probes: Values, relied_on: list[str]) -> list[Row]:

@@ -33,6 +33,7 @@ class Suggestion:
     datasets: int
     described: int
     majority_error: float | None = None
+    classes: int | None = None
     probe_rows: list[Row] = field(default_factory=list)
     code: str | None = None
     notes: list[str] = field(default_factory=list)
@@ -84,7 +85,10 @@ class Suggestion:
     def evidence(self) -> list[str]:
         """What stands behind the ranking, a sentence each."""
         lines = [f"Shortlist: {', '.join(self.shortlist)}."]
-        if self.majority_error is not None:
+        if self.metric == "balanced_error" and self.classes:
+            blind = 1 - 1 / self.classes
+            lines.append(f"Always answering one class has a balanced error of {blind:.1%}.")
+        elif self.majority_error is not None:
             lines.append(f"Always answering the commonest class errs on {self.majority_error:.1%}.")
         if self.neighbour_rows:
             near = (f"{row['dataset']} ({row['distance']:.3g})" for row in self.neighbour_rows)

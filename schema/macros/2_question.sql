@@ -54,7 +54,7 @@ create or replace macro _question(
             found.has_times,
             found.algorithms,
             lists.lists,
-            coalesce(asked.family, dataset.family, dataset.dataset) as withheld,
+            coalesce(dataset.family, dataset.dataset, asked.family) as withheld,
             coalesce(
                 asked.list,
                 case when list_contains(lists.lists, asked.distance) then asked.distance end,
@@ -89,6 +89,7 @@ create or replace macro _question(
             any_value(vectors.vector) filter (where vectors.dataset = subject.dataset) as vector,
             count(*) filter (
                 where coalesce(dataset.family, dataset.dataset) is distinct from subject.withheld
+                and coalesce(dataset.family, dataset.dataset) is distinct from given_family::varchar
             ) as others
         from subject
         inner join characteristic_vector as vectors using (study, list)
@@ -157,12 +158,14 @@ create or replace macro _question(
         vector,
         bandwidth,
         withheld,
+        family as also_withheld,
         coalesce(by_fold, false) as by_fold,
         k::integer as k,
         coalesce(label, '') as query,
         dataset as stored_dataset,
         _power(distance, list) as power,
-        algorithms
+        algorithms,
+        given_algorithms is null as has_every_algorithm
     from settled
     where case
         when k is null or k <> floor(k) or k not between 1 and 10000

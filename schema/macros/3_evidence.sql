@@ -19,6 +19,8 @@ create or replace macro _evidence(queries_table) as table
             metric,
             by_time,
             by_fold,
+            withheld,
+            also_withheld,
             unnest(algorithms) as algorithm,
             len(algorithms) as algorithms
         from any_query
@@ -33,7 +35,12 @@ create or replace macro _evidence(queries_table) as table
         summary.score,
         summary.loss,
         summary.seconds,
-        _kin(question.by_fold, dataset.fold, dataset.family, dataset.dataset) as kin,
+        -- A family that the caller names joins the dataset's own, and is withheld with it.
+        case
+            when coalesce(dataset.family, dataset.dataset) = question.also_withheld
+                then question.withheld
+            else _kin(question.by_fold, dataset.fold, dataset.family, dataset.dataset)
+        end as kin,
         case when question.by_time then summary.seconds else summary.score end as value,
         _cost(
             case when question.by_time then summary.seconds else summary.loss end, summary.failed
@@ -66,6 +73,7 @@ create or replace macro _distances(queries_table) as table
             queries.vector is not null
             and _kin(queries.by_fold, dataset.fold, dataset.family, dataset.dataset)
             is distinct from coalesce(queries.withheld, '')
+            and coalesce(dataset.family, dataset.dataset) is distinct from queries.also_withheld
     ),
 
     cells as (

@@ -75,6 +75,7 @@ create or replace macro _ranking(queries_table, given_method, given_k, given_tra
             method,
             query,
             stored_dataset,
+            has_every_algorithm,
             unnest(algorithms) as algorithm
         from query_table(queries_table)
     )
@@ -88,9 +89,10 @@ create or replace macro _ranking(queries_table, given_method, given_k, given_tra
         scores.expected,
         learned.low,
         learned.high,
-        learned.chance_near_best,
+        -- The stored chances and shortlist hold only against the whole field.
+        case when places.has_every_algorithm then learned.chance_near_best end as chance_near_best,
         scores.expected_seconds,
-        learned.shortlist,
+        case when places.has_every_algorithm then learned.shortlist end as shortlist,
         scores.cost is not null as has_evidence,
         scores.datasets,
         own.mean_score as measured,

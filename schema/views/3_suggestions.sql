@@ -11,7 +11,8 @@ with stored_queries as not materialized (
         vectors.vector,
         false as by_fold,
         _power(null, list) as power,
-        coalesce(dataset.family, dataset.dataset) as withheld
+        coalesce(dataset.family, dataset.dataset) as withheld,
+        null::varchar as also_withheld
     from characteristic_vector as vectors
     inner join _default_lists() using (study, list)
     inner join dataset using (study, dataset)

@@ -13,6 +13,7 @@ from metakb import KnowledgeBase, UserError
 from metakb.advice.methods import METHODS
 from metakb.cli.main import main
 from tests.advice.studies import experience, stored, two_regimes
+from tests.store.stores import add_errors, add_vectors
 from tests.tables import mixed_frame
 
 PENGUINS = Path(__file__).parents[2] / "examples" / "penguins.csv"
@@ -184,3 +185,41 @@ def test_a_learner_that_is_not_installed_is_marked():
     )
     assert "xgboost (not installed)" in printed
     assert 'pip install ".[boost]"' in printed
+
+
+@pytest.mark.parametrize("method", ["auto", "ar", "nwe", "global", "global_rank", "regression"])
+def test_a_named_family_is_withheld_besides_the_tables_own(tmp_path, method):
+    # Only the table itself and the named family favour a1, and by far.
+    loss = [[0.9, 0.0]] * 2 + [[0.2, 0.21]] * 4
+    known = experience(loss, [[0], [0], [5], [6], [7], [8]], seconds=np.ones((6, 2)))
+    suggestion = stored(tmp_path / "kb.duckdb", known).suggest("d000", family="d001", method=method)
+    assert suggestion.best == "a0"
+    assert suggestion.rows[0]["expected"] == pytest.approx(0.2, abs=0.01)
+    assert {"d000", "d001"}.isdisjoint(suggestion.neighbours["dataset"])
+
+
+def test_sql_gives_no_chances_or_shortlist_that_count_left_out_rivals(outside):
+    figures = "select count(low), count(chance_near_best), count(shortlist) from suggest('d000'{})"
+    assert outside.sql(figures.format("")).iloc[0].tolist() == [4, 4, 3]
+    narrowed = figures.format(", algorithms := ['a2', 'a3']")
+    assert outside.sql(narrowed).iloc[0].tolist() == [2, 0, 0]
+
+
+def test_naming_a_dataset_for_its_family_is_pointed_out():
+    kb = KnowledgeBase()
+    assert "is in the family 'pima'" in kb.suggest("sonar", family="diabetes").notes[-1]
+    assert not any("family" in note for note in kb.suggest("sonar", family="pima").notes)
+
+
+def test_the_blind_guess_is_given_in_the_metric_asked_for():
+    suggestion = KnowledgeBase().suggest("iris", metric="balanced_error")
+    assert "Always answering one class has a balanced error of 66.7%." in suggestion.evidence
+
+
+def test_nwe_says_which_estimates_rest_on_other_datasets(tmp_path):
+    kb = KnowledgeBase(tmp_path / "kb.duckdb")
+    with kb._write(empty=True) as db:
+        add_errors(db, {"x": {"old": 0.3}, "near": {"old": 0.3}, "easy": {"old": 0, "new": 0.1}})
+        add_vectors(db, {"x": [0], "near": [1], "easy": [9]})
+    [note] = kb.suggest("x", method="nwe", k=1).notes
+    assert note.startswith("Never measured on the similar datasets: new.")
