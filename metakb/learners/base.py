@@ -35,6 +35,7 @@ class TableClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """The continuous and the nominal columns. Fitting decides which is which."""
         if not reset:
             check_is_fitted(self)
+        X = _dates_as_days(X)
         if reset:
             dtypes = list(X.dtypes) if isinstance(X, pd.DataFrame) else []
             self.nominal_ = np.array([not is_continuous(dtype) for dtype in dtypes], dtype=bool)
@@ -47,6 +48,11 @@ class TableClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def _read_labels(self, X: Any, y: ArrayLike) -> Ints:
         """Sets `classes_` and returns each row's position in it."""
+        if isinstance(y, pd.Series) and y.hasnans:
+            raise ValueError(
+                f"y is NaN in {y.isna().sum():,} of {len(y):,} rows. Leave those rows out, as in "
+                "table.dropna(subset=TARGET)."
+            )
         target = check_array(column_or_1d(y, warn=True), ensure_2d=False, dtype=None)
         check_consistent_length(X, target)
         check_classification_targets(target)
@@ -132,6 +138,19 @@ class ProbabilisticLearner(Learner):
 
     def _predict(self, inputs: Encoded) -> Ints:
         return np.asarray(self._probabilities(inputs).argmax(axis=1))
+
+
+def _dates_as_days(X: Any) -> Any:
+    """Timestamps and durations are continuous, as they are in a table that metakb reads."""
+    dtypes = X.dtypes if isinstance(X, pd.DataFrame) else ()
+    if not (dated := [position for position, dtype in enumerate(dtypes) if dtype.kind in "Mm"]):
+        return X
+    from metakb.loaders.dates import days
+
+    frame = X.copy(deep=False)
+    for position in dated:
+        frame.isetitem(position, days(X.iloc[:, position]))
+    return frame
 
 
 def _without_copies(rows: Rows, groups: ArrayLike) -> Rows:

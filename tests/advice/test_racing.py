@@ -75,3 +75,11 @@ def test_the_race_is_a_classifier(tmp_path):
     assert model.score(new, truth) > 0.95
     assert model.predict_proba(new).shape == (120, 2)
     assert not list(tmp_path.iterdir())
+
+
+def test_the_classifier_does_not_learn_from_the_row_numbers_of_a_sorted_table():
+    frame, new = mixed_frame(noise=0.3).sort_values("class"), mixed_frame(seed=1, noise=0.3)
+    labels, truth = frame.pop("class").astype(str), new.pop("class")
+    model = RaceClassifier(algorithms="tree", jobs=1).fit(frame.assign(id=range(120)), labels)
+    assert model.set_aside_ == {"id": "a running number"}
+    assert model.score(new.assign(id=range(120, 240)), truth) > 0.8

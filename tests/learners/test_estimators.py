@@ -49,3 +49,16 @@ def test_encoding_is_learned_from_training_rows_and_bounded():
     assert encoded.matrix.shape == (2, 1 + MOST_CATEGORIES)
     assert encoded.continuous.tolist() == [[100], [0]]
     assert encoded.codes.tolist() == [[0], [-1]]
+
+
+def test_dates_are_continuous_so_that_unseen_ones_have_neighbours():
+    table = pd.DataFrame({"day": pd.date_range("2024-01-01", periods=60)})
+    late = np.arange(60) >= 30
+    model = KNN(k=1).fit(table[::2], late[::2])
+    assert model.score(table[1::2], late[1::2]) > 0.9
+    assert table["day"].dtype.kind == "M"
+
+
+def test_rows_without_a_class_are_named_as_the_cause():
+    with pytest.raises(ValueError, match="y is NaN in 1 of 3 rows"):
+        KNN().fit([[0], [1], [2]], pd.Series(["a", None, "b"]))
