@@ -32,6 +32,7 @@ class Comparing(Base):
         from metakb.benchmark.comparison import Comparison, Standing
         from metakb.store.reader import macro_call
 
+        algorithms = algorithms.split(",") if isinstance(algorithms, str) else algorithms
         chosen = None if algorithms is None else list(algorithms)
         choices = {"study": study, "metric": metric, "objective": objective, "algorithms": chosen}
         with self.store.read() as db:

@@ -6,6 +6,7 @@ view shares. This adds the p-values, which SQL cannot compute, and the words.
 
 from __future__ import annotations
 
+import shlex
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
@@ -136,13 +137,27 @@ class Comparison:
             notes.append(
                 f"The tests leave out {dropped} of {self._count(len(self.tested))}, which not "
                 f"every algorithm completed{f' ({named})' if named else ''}. "
-                "Fewer --algorithms may bring them back."
+                + self._how_to_test_more()
             )
             if not self.blocks:
                 notes.append("The means are each over whatever that algorithm has.")
         if self.dataset is None:
             notes.append("Where an algorithm failed on a dataset, it ranks last there.")
         return " ".join(notes) or "No gaps: every algorithm completed every pass."
+
+    def _how_to_test_more(self) -> str:
+        """Name the field that the least measured algorithm met in all its blocks."""
+        present = ~np.isnan(self.values) & [not standing.failed for standing in self.standings]
+        counts = present.sum(axis=0)
+        shared = present[present[:, np.where(counts > 0, counts, np.inf).argmin()]]
+        met = shared.all(axis=0)
+        names = [s.algorithm for s, is_met in zip(self.standings, met, strict=True) if is_met]
+        if len(names) < 2 or len(shared) <= max(self.blocks, 1):
+            return "Fewer --algorithms may bring them back."
+        return (
+            f"--algorithms {shlex.quote(','.join(sorted(names)))} tests those on the "
+            f"{self._count(len(shared))} that they share."
+        )
 
     def __str__(self) -> str:
         return f"{self.to_frame().to_string(index=False)}\n{self.verdict}\n{self.gaps}"

@@ -2,6 +2,7 @@ import json
 
 import duckdb
 import numpy as np
+import pandas as pd
 import pytest
 from click.testing import CliRunner
 from scipy.stats import friedmanchisquare
@@ -128,3 +129,17 @@ def test_the_command_prints_rows_and_says_the_rest_on_stderr(kb):
     assert json.loads(printed.stdout) == list(map(pytest.approx, kb.compare("gappy").rows()))
     assert "the algorithms differ" in printed.stderr
     assert "b lacks 1" in printed.stderr
+
+
+def test_a_newcomer_that_shares_no_dataset_with_all_is_told_whom_it_can_meet(tmp_path):
+    scores = {
+        "dataset": ["old1", "old2", "old3", "new1", "new2"],
+        "lda": [0.1, 0.2, 0.3, 0.4, 0.5],
+        "svm": [0.2, 0.3, 0.1, None, None],
+        "mine": [None, None, None, 0.2, 0.3],
+    }
+    kb = KnowledgeBase(tmp_path / "newcomer.duckdb")
+    kb.init(empty=True)
+    kb.load(pd.DataFrame(scores), metric="error", study="s")
+    assert "--algorithms lda,mine tests those on the 2 datasets" in kb.compare().gaps
+    assert kb.compare(algorithms="lda,mine").blocks == 2
