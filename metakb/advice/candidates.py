@@ -50,6 +50,8 @@ class Candidates:
         waiting = list(self._waiting.values())
         if not waiting:
             return []
+        if not measured:
+            log.info("Study %r has no results yet, so the tables alone decide the order.", study)
         known = self._known(db, study) if measured else self._nothing(study)
         values = np.empty((len(waiting), 0))
         if self._strategy != "random":

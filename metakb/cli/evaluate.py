@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from math import isnan
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -72,8 +73,11 @@ def evaluate(
 
 def _with_brackets(summary: pd.DataFrame) -> pd.DataFrame:
     shown = summary.dropna(axis="columns", how="all").round(2)
-    for low in shown.filter(like="_low"):
-        name = str(low).removesuffix("_low")
+    for column in shown.filter(like="_low"):
+        name = str(column).removesuffix("_low")
         figures = zip(shown[name], shown.pop(f"{name}_low"), shown.pop(f"{name}_high"), strict=True)
-        shown[name] = ["{:.2f} [{:.2f}, {:.2f}]".format(*three) for three in figures]
+        shown[name] = [
+            None if isnan(mean) else f"{mean:.2f} [{low:.2f}, {high:.2f}]"
+            for mean, low, high in figures
+        ]
     return shown

@@ -64,3 +64,9 @@ def test_a_replay_ends_where_the_full_study_does(tmp_path):
     assert ends["datasets"].tolist() == [12] * 3
     assert np.ptp(ends[["seconds", "spearman"]].to_numpy(), axis=0) == pytest.approx([0, 0])
     assert time_to_goal(curves)["share_of_time"].between(0, 1).all()
+
+
+def test_a_study_without_results_is_named_since_it_may_be_a_slip(caplog):
+    with caplog.at_level("INFO", logger="metakb"):
+        KnowledgeBase().next([mixed_frame()], study="standrad", strategy="random")
+    assert "'standrad' has no results yet" in caplog.text

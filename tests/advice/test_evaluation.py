@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from click.testing import CliRunner
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import spearmanr
@@ -9,6 +10,7 @@ from scipy.stats import spearmanr
 from metakb import KnowledgeBase, UserError
 from metakb.advice.ranker import Verdict
 from metakb.advice.scoring import score, spearman
+from metakb.cli.main import main
 from tests.advice.studies import experience, stored, two_regimes
 
 
@@ -90,3 +92,14 @@ def test_a_scenario_is_scored_on_its_own_folds(shared):
     assert evaluation.held_out == "its own folds"
     found = by_rank[["spearman", "regret_3", "regret_1"]].tolist()
     assert found == pytest.approx([0.555, 0.84, 2.00], abs=0.006)
+
+
+def test_a_method_that_ties_everything_prints_no_correlation(tmp_path):
+    loss = [[0.1, 0.105], [0.205, 0.2], [0.3, 0.305]]
+    known = experience(loss, [[0], [1], [2]], seconds=np.ones((3, 2)))
+    kb = stored(tmp_path / "ties.duckdb", known)
+    assert kb.evaluate(["applicability"]).summary["spearman"].isna().iloc[0]
+    arguments = ["--db", str(tmp_path / "ties.duckdb"), "evaluate", "--methods", "applicability"]
+    printed = CliRunner().invoke(main, arguments, catch_exceptions=False).stdout
+    assert "applicability" in printed
+    assert "nan" not in printed
