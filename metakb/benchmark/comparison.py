@@ -150,7 +150,7 @@ class Comparison:
         present = ~np.isnan(self.values) & [not standing.failed for standing in self.standings]
         counts = present.sum(axis=0)
         shared = present[present[:, np.where(counts > 0, counts, np.inf).argmin()]]
-        met = shared.all(axis=0)
+        met = np.asarray(shared.all(axis=0))
         names = [s.algorithm for s, is_met in zip(self.standings, met, strict=True) if is_met]
         if len(names) < 2 or len(shared) <= max(self.blocks, 1):
             return "Fewer --algorithms may bring them back."
