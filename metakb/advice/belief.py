@@ -69,7 +69,7 @@ class Belief:
     def _gain(self) -> Floats:
         belief = self._posterior()
         if not self._runs:
-            return np.maximum(self._losses.max() - belief.mean, 1e-12)
+            return np.asarray(np.maximum(self._losses.max() - belief.mean, 1e-12))
         best = unstretch(belief.mean[belief.leader], self._kind)
         clearly_better = stretch(2 * best - near_best(best, self._kind), self._kind)
         # A new algorithm must beat the leader by a margin; one more pass need only change places.
