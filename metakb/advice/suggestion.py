@@ -82,14 +82,21 @@ class Suggestion:
         return f"{self.dataset}: {how}, study {self.study!r} ({basis})"
 
     @property
+    def baseline(self) -> str | None:
+        """What guessing achieves, for scale."""
+        if self.metric == "balanced_error" and self.classes:
+            blind = 1 - 1 / self.classes
+            return f"Always answering one class has a balanced error of {blind:.1%}."
+        if self.majority_error is not None:
+            return f"Always answering the commonest class errs on {self.majority_error:.1%}."
+        return None
+
+    @property
     def evidence(self) -> list[str]:
         """What stands behind the ranking, a sentence each."""
         lines = [f"Shortlist: {', '.join(self.shortlist)}."]
-        if self.metric == "balanced_error" and self.classes:
-            blind = 1 - 1 / self.classes
-            lines.append(f"Always answering one class has a balanced error of {blind:.1%}.")
-        elif self.majority_error is not None:
-            lines.append(f"Always answering the commonest class errs on {self.majority_error:.1%}.")
+        if self.baseline:
+            lines.append(self.baseline)
         if self.neighbour_rows:
             near = (f"{row['dataset']} ({row['distance']:.3g})" for row in self.neighbour_rows)
             lines.append(f"Similar datasets (distance): {', '.join(near)}.")

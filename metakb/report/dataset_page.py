@@ -47,11 +47,8 @@ def dataset_page(
         )
         tests = f"{measured.verdict} {measured.gaps}"
         sections.insert(0, Section("What was measured", [table, picture, tests]))
-    if suggestion.majority_error is not None:
-        reasons.append(
-            f"For scale, always answering the commonest class errs on "
-            f"{suggestion.majority_error:.1%}."
-        )
+    if suggestion.baseline:
+        reasons.append(suggestion.baseline)
     title = f"Which classifier for {suggestion.dataset}?"
     return Page(title, answer, reasons, suggestion.notes, sections, scope.palette)
 
