@@ -24,7 +24,7 @@ def thesis_datasets(corpus):
     for file, name in zip(index["name"], index["thesis_name"], strict=True):
         frame = pd.read_parquet(corpus / f"{file}.parquet")
         if name in CUT_ROWS:
-            frame = frame.sample(CUT_ROWS[name], random_state=0)
+            frame = frame.sample(CUT_ROWS[name], random_state=0, ignore_index=True)
         nominal = {"BreastCancer": list(frame.columns), "Heart1": ["ca"]}.get(name, [])
         yield as_dataset(frame, target="class", nominal=nominal, name=name)
 

@@ -141,6 +141,8 @@ def test_an_unguarded_script_with_its_own_class_and_a_store_held_meanwhile(tmp_p
 def start(command):
     environment = {**os.environ, "PYTHONPATH": str(Path(__file__).parents[2])}
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    # A shell's background job ignores Ctrl-C, and without a handler its children would too.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     with subprocess.Popen(command, env=environment, text=True, **pipes) as process:
         try:
             yield process
@@ -162,7 +164,7 @@ def test_a_stopped_run_keeps_finished_work_and_the_same_command_resumes(tmp_path
         )
         worker = psutil.Process(fits(tmp_path)[0])
         run.send_signal(stop)
-        assert "Traceback" not in run.communicate()[1]
+        assert "Traceback" not in run.communicate(timeout=120)[1]
     wait_until(lambda: not worker.is_running() or worker.status() == psutil.STATUS_ZOMBIE)
     (tmp_path / "go").touch()
 
