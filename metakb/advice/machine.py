@@ -7,7 +7,7 @@ from time import perf_counter
 import numpy as np
 
 # What `reference_seconds` gave on that machine. `python -m metakb.advice.machine` prints it.
-STARTER_MACHINE_SECONDS = 0.001
+STARTER_MACHINE_SECONDS = 0.0015
 _REPEATS = 5
 
 

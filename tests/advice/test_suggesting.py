@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -10,7 +11,7 @@ import pytest
 from click.testing import CliRunner
 
 from metakb import KnowledgeBase, UserError
-from metakb.advice.methods import METHODS
+from metakb.advice.methods import IN_SQL, METHODS
 from metakb.cli.main import main
 from tests.advice.studies import experience, stored, two_regimes
 from tests.store.stores import add_errors, add_vectors
@@ -53,6 +54,21 @@ def test_every_door_gives_the_same_ranking(starter_store, method):
     ]
     assert len(expected) == 12
     assert [ranked(rows) for rows in doors] == [expected] * 4
+
+
+def test_the_oldest_duckdb_gives_the_command_lines_rankings(starter_store):
+    if not (old_python := os.environ.get("METAKB_OLD_DUCKDB_PYTHON")):
+        (pytest.fail if os.environ.get("METAKB_REQUIRE_ALL") else pytest.skip)("needs DuckDB 1.4")
+    script = (
+        "import duckdb, json, sys; db = duckdb.connect(sys.argv[1], read_only=True)\n"
+        "query = \"select rank, algorithm from suggest('musk', method := '{}')\"\n"
+        "print(json.dumps([db.sql(query.format(method)).fetchall() for method in sys.argv[2:]]))"
+    )
+    in_sql = ["auto", *IN_SQL]
+    printed = subprocess.check_output([old_python, "-c", script, starter_store, *in_sql])
+    for method, theirs in zip(in_sql, json.loads(printed), strict=True):
+        ours = run("--db", starter_store, "suggest", "musk", "--method", method, "--format", "json")
+        assert ranked(json.loads(ours.stdout)["ranking"]) == list(map(tuple, theirs))
 
 
 @pytest.mark.parametrize("list_name", ["probes", "kalousis", "bhatt"])
