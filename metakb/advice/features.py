@@ -46,6 +46,13 @@ class Probes:
         sizes = self._take(values, *_SIZES)
         return np.column_stack([sizes, self.level(values), np.maximum(sizes[:, 0] - 3, 0)])
 
+    def shrunk(self, values: Floats, most_log_rows: float) -> tuple[Floats, Floats]:
+        """The tables as if cut to that many rows, and the base-10 logarithm of each one's cut."""
+        excess = np.maximum(self._take(values, "log_rows") - most_log_rows, 0)
+        cut = values.copy()
+        cut[:, [self._position["log_rows"], self._position["log_unseen"]]] -= excess
+        return cut, excess
+
     def level(self, values: Floats) -> Floats:
         """The root of the best probe's error."""
         return np.sqrt(self._take(values, "best.error")[:, 0])

@@ -18,6 +18,10 @@ from metakb.advice.relatives import NEAREST_PROBE
 _BLEND_WEIGHT = 0.7
 # What is learned can smooth away an odd table's clear favourite, so nearest probes keep a say.
 _NEAREST_PROBE_WEIGHT = 0.35
+# Beyond this size and every stored one, the errors' trend is not continued: it would have pure
+# noise become predictable. Times grow as the algorithms' complexity says.
+_FEWEST_ROWS_CUT = 20_000
+_QUADRATIC_IN_ROWS = ("svm", "knn", "ibk", "ib1")
 
 
 class Targets(NamedTuple):
@@ -71,6 +75,8 @@ class ProbeModel(Model):
     def __init__(self, known: Experience, targets: Targets, scale: Scale) -> None:
         self._features, self._scale = Probes(known.names), scale
         self._algorithms = known.algorithms
+        stored_log_rows = self._features.sizes(known.values)[:, 0]
+        self._most_log_rows = float(stored_log_rows.max(initial=np.log10(_FEWEST_ROWS_CUT)))
         profiles = self._features.profile(known.values)
         self._blend = Blend(self._features.names, profiles, known.algorithms, targets.gaps**2)
         self._kernel = Kernel(self._features(known.values))
@@ -86,12 +92,14 @@ class ProbeModel(Model):
         )
 
     def predict(self, values: Floats) -> Targets:
+        values, excess = self._features.shrunk(values, self._most_log_rows)
+        growth = [2 if name in _QUADRATIC_IN_ROWS else 1 for name in self._algorithms]
         features = self._features(values)
         level, gaps = self._start(values)
         return Targets(
             level + self._level.predict(features),
             self._towards_probes(gaps + self._gaps.predict(features), values),
-            self._times.predict(self._features.sizes(values)),
+            self._times.predict(self._features.sizes(values)) + np.log(10) * excess * growth,
         )
 
     def noise_traits(self, values: Floats, predicted: Targets) -> Floats:

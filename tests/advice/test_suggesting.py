@@ -112,6 +112,15 @@ def test_a_table_beyond_the_stored_ones_is_called_so():
     assert "outside the study's experience: it has 20 rows" in note
 
 
+def test_many_rows_do_not_make_noise_predictable_and_rule_out_an_svm():
+    rng = np.random.default_rng(0)
+    noise = pd.DataFrame(rng.normal(size=(1_000_000, 5))).add_prefix("x")
+    noise["class"] = pd.Categorical.from_codes(rng.integers(2, size=len(noise)), ["no", "yes"])
+    ranking = KnowledgeBase().suggest(noise).ranking.set_index("algorithm")
+    assert ranking["expected"].min() > 0.45
+    assert ranking.loc["svm", "expected_seconds"] > 30 * ranking.loc["lightgbm", "expected_seconds"]
+
+
 def test_a_stored_table_is_known_by_its_content_and_its_family_is_not_used(shared):
     copy = pd.read_parquet(shared / "corpus" / "mfeat-zernike.parquet")
     suggestion = KnowledgeBase().suggest(copy.rename(columns=str.upper), target="CLASS", k=20)
