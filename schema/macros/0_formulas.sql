@@ -28,6 +28,10 @@ create or replace macro _rounded(x) as round(x, 10);
 create or replace macro _cost(x, has_failed) as
 case when has_failed then 'infinity'::double else _rounded(x) end;
 
+-- A list of names, or one text with commas as on the command line.
+create or replace macro _names(given) as
+coalesce(try_cast(given as varchar[]), regexp_split_to_array(given::varchar, ' *, *'));
+
 create or replace macro _finite(x) as case when isfinite(x) then x end;
 
 create or replace macro _refuse(message) as error('metakb: ' || message);

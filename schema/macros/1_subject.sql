@@ -58,7 +58,7 @@ create or replace macro _subject(
         select
             given_dataset::varchar as dataset,
             given_metric::varchar as metric,
-            given_algorithms::varchar[] as algorithms,
+            _names(given_algorithms) as algorithms,
             lower(coalesce(given_objective::varchar, 'score')) as objective
     ),
 

@@ -32,7 +32,7 @@ create or replace macro _passes(is_by_time, given_algorithms) as table
                 over (partition by study, metric, dataset)
                 as algorithms
         from result_summary
-        where given_algorithms is null or list_contains(given_algorithms::varchar[], algorithm)
+        where given_algorithms is null or list_contains(_names(given_algorithms), algorithm)
     )
 
     select

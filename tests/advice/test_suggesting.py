@@ -71,6 +71,16 @@ def test_the_oldest_duckdb_gives_the_command_lines_rankings(starter_store):
         assert ranked(json.loads(ours.stdout)["ranking"]) == list(map(tuple, theirs))
 
 
+@pytest.mark.parametrize("macro", ["suggest", "compare"])
+def test_sql_takes_algorithms_as_the_command_line_does(starter_store, macro):
+    with duckdb.connect(starter_store, read_only=True) as bare:
+        listed, typed = (
+            bare.sql(f"select algorithm from {macro}('sonar', algorithms := {names})").fetchall()
+            for names in ("['lda', 'svm']", "'lda, svm'")
+        )
+    assert listed == typed == [("svm",), ("lda",)]
+
+
 @pytest.mark.parametrize("list_name", ["probes", "kalousis", "bhatt"])
 def test_python_and_sql_find_the_same_neighbours(list_name):
     kb, settings = KnowledgeBase(), {"k": 8, "list_name": list_name}
