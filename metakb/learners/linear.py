@@ -71,6 +71,14 @@ def discriminants(rows: Rows, shrinkages: Sequence[float]) -> list[tuple[Floats,
     return models
 
 
+_TAKES_ALPHA = "alpha" in LogisticRegression().get_params()
+
+
+def penalty(cost: float) -> dict[str, float]:
+    """`LogisticRegression`'s setting for a cost: scikit-learn 1.10 replaces C by its inverse."""
+    return {"alpha": 1 / cost} if _TAKES_ALPHA else {"C": cost}
+
+
 class Logistic(ProbabilisticLearner):
     """Multinomial logistic regression; a larger `C` means a weaker ridge penalty."""
 
@@ -88,9 +96,11 @@ class Logistic(ProbabilisticLearner):
         for fold in folds:
             model = LogisticRegression(max_iter=30, warm_start=True)
             for position, cost in enumerate(grid["C"]):
-                fit_for_a_while(model.set_params(C=cost), fold.train)
+                fit_for_a_while(model.set_params(**penalty(cost)), fold.train)
                 errors[position] += fold.test.error(model.predict(fold.test.matrix))
         return {"C": grid["C"][lowest(errors)]}
 
     def _fit(self, rows: Rows, **chosen: Any) -> None:
-        self.model_ = fit_for_a_while(LogisticRegression(max_iter=150, **chosen), rows)
+        self.model_ = fit_for_a_while(
+            LogisticRegression(max_iter=150, **penalty(chosen["C"])), rows
+        )

@@ -15,7 +15,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor, ExtraTre
 
 from metakb.learners.encoding import Floats
 from metakb.learners.knn import Voters
-from metakb.learners.linear import discriminants
+from metakb.learners.linear import discriminants, penalty
 from metakb.learners.naive_bayes import ClassDensities
 from metakb.learners.training import Fold, Rows, fit_for_a_while
 from metakb.learners.tree import PrunableTree
@@ -49,7 +49,7 @@ def _neighbours(fold: Fold, rng: np.random.Generator) -> Shares:
 
 
 def _logistic(fold: Fold, rng: np.random.Generator) -> Shares:
-    model = fit_for_a_while(LogisticRegression(C=1.5, max_iter=25), fold.train)
+    model = fit_for_a_while(LogisticRegression(max_iter=25, **penalty(1.5)), fold.train)
     yield model.predict_proba(fold.test.matrix)
 
 
@@ -68,10 +68,10 @@ def _kernels(fold: Fold, rng: np.random.Generator) -> Shares:
     )
     targets = _indicators(fold.train)
     prior = targets.mean(axis=0)
-    for gamma, penalty in _KERNELS:
+    for gamma, ridge in _KERNELS:
         # Clipping keeps subnormal numbers, which are slow, out of the factorisation.
         kernel = np.exp(-np.minimum(gamma * within, 20))
-        kernel[np.diag_indices_from(kernel)] += penalty
+        kernel[np.diag_indices_from(kernel)] += ridge
         weights = cho_solve(
             cho_factor(kernel.T, overwrite_a=True, check_finite=False),
             (targets - prior).astype(np.float32),
