@@ -14,7 +14,7 @@ from metakb.advice.regression import Kernel
 from metakb.advice.scoring import true_cost
 from metakb.advice.subject import PROBES
 from metakb.errors import UserError, unknown_name
-from metakb.store.distances import na_distance, scale
+from metakb.store.distances import POWERS, na_distance, scale
 
 STRATEGIES = ("gain", "uncertainty", "random")
 OUTLIER_SHARE = 0.1
@@ -61,7 +61,7 @@ def by_uncertainty(known: Experience, candidates: Floats, outliers: float) -> Ch
     """Bhatt et al.: first the candidate about equally near to datasets with different winners."""
     if not 0 <= outliers < 1:
         raise UserError(f"The share of outliers must be at least 0 and below 1, not {outliers}.")
-    power = 1 if known.list_name == "bhatt" else 2
+    power = POWERS.get(known.list_name or "kalousis", 2)
     scaled = scale(np.vstack([candidates, known.values]))
     distances = np.array([na_distance(row, scaled, power) for row in scaled[: len(candidates)]])
     among, to_stored = np.hsplit(distances, [len(candidates)])
