@@ -6,7 +6,6 @@ import logging
 from collections.abc import Iterable
 
 import numpy as np
-from tqdm import tqdm
 
 from metakb import characteristics
 from metakb.advice import active
@@ -16,6 +15,7 @@ from metakb.advice.question import Values
 from metakb.advice.subject import Subject, find_subject
 from metakb.advice.suggestion import Row
 from metakb.dataset import Dataset
+from metakb.progress import counting
 from metakb.store.reader import Reader
 
 log = logging.getLogger("metakb")
@@ -55,9 +55,9 @@ class Candidates:
         known = self._known(db, study) if measured else self._nothing(study)
         values = np.empty((len(waiting), 0))
         if self._strategy != "random":
-            progress = tqdm(waiting, "Characterising", delay=2, leave=False, disable=None)
+            tables = counting(waiting, "Characterising")
             values = np.array(
-                [known.vector(self._describe(d, str(known.list_name))) for d in progress]
+                [known.vector(self._describe(d, str(known.list_name))) for d in tables]
             )
         choice = active.choose(
             self._strategy, known, values, rng=self._rng, outliers=self._outliers

@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from tqdm import tqdm
 
 from metakb.advice import methods
 from metakb.advice.auto import MOST_DATASETS
@@ -18,6 +17,7 @@ from metakb.advice.relatives import NEAREST_PROBE
 from metakb.advice.scoring import score
 from metakb.advice.subject import PROBES, Subject
 from metakb.errors import UserError
+from metakb.progress import counting
 from metakb.store.reader import Reader, macro_call
 
 FIGURES = (
@@ -128,7 +128,7 @@ def evaluate(
     groups = facts["fold"].to_numpy(np.intp) if by_fold else _family_folds(truth)
 
     parts = []
-    for name, method in tqdm(_plan(truth, chosen).items(), "Evaluating", leave=False, disable=None):
+    for name, method in counting(_plan(truth, chosen).items(), "Evaluating"):
         label = method if isinstance(method, str) else "auto"
         used = subject.choose_list(list_name, methods.preferred_list(label, distance))
         if method in methods.IN_SQL:

@@ -9,12 +9,12 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from tqdm import tqdm
 
 from metakb.advice.auto import MOST_DATASETS, Auto
 from metakb.advice.experience import Experience, load
 from metakb.advice.ranker import ranks
 from metakb.advice.subject import PROBES, Subject, find_subject
+from metakb.progress import counting, progress
 from metakb.store.database import Store
 from metakb.store.reader import Reader
 
@@ -22,6 +22,7 @@ _GROWTH_BEFORE_REFIT = 0.1
 _FIGURES = ("score", "expected", "low", "high", "chance_near_best", "expected_seconds", "shortlist")
 
 
+@progress("Learning")
 def update(store: Store, study: str, touched: Collection[str], *, full: bool = False) -> None:
     """Rank the `touched` datasets anew, or all if `full` or the study has changed by a tenth."""
     with store.read() as db:
@@ -87,7 +88,7 @@ def _held_out_rankings(training: Experience, queries: Experience) -> pa.Table:
     datasets: list[str] = []
     columns: dict[str, list[Any]] = {name: [] for name in ("rank", *_FIGURES)}
     folds = queries.folds
-    for fold in tqdm(np.unique(folds), "Learning", delay=2, leave=False, disable=None):
+    for fold in counting(np.unique(folds), "Learning"):
         asked = queries.take(folds == fold)
         others = training.take(training.folds != fold)
         if not len(others):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -31,7 +30,7 @@ class Question:
 
     method: str = "auto"
     k: int = 3
-    algorithms: Sequence[str] | None = None
+    algorithms: list[str] | None = None
     list_name: str | None = None
     distance: str | None = None
     bandwidth: float | None = None
@@ -54,8 +53,6 @@ class Question:
             raise unknown_name("distance", str(self.distance), ["kalousis", "bhatt"])
         if self.objective not in ("score", "time"):
             raise unknown_name("objective", self.objective, ["score", "time"])
-        if self.algorithms is not None and not self.algorithms:
-            raise UserError("Name at least one algorithm, as in: lda,knn")
 
     @property
     def by_time(self) -> bool:

@@ -21,6 +21,7 @@ from metakb.dataset import Dataset
 from metakb.errors import UserError
 from metakb.learners.base import TableClassifier
 from metakb.loaders.identifiers import why_set_aside
+from metakb.progress import progress
 from metakb.store.database import Store
 
 log = logging.getLogger("metakb")
@@ -60,6 +61,7 @@ class RaceClassifier(TableClassifier):
         self.db = db
         self.random_state = random_state
 
+    @progress("Fitting")
     def fit(self, X: Any, y: ArrayLike) -> Self:
         started = monotonic()
         check_race(self.budget, self.metric)

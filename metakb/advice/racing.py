@@ -10,7 +10,6 @@ from time import monotonic
 
 import numpy as np
 import pandas as pd
-from tqdm import tqdm
 
 from metakb.advice.auto import Auto
 from metakb.advice.belief import Belief
@@ -25,6 +24,7 @@ from metakb.benchmark.protocols import PROTOCOLS
 from metakb.benchmark.tasks import Failure, Measurement, Outcome, Trial
 from metakb.dataset import Dataset
 from metakb.errors import UserError, unknown_name
+from metakb.progress import progress
 from metakb.store.reader import Reader
 
 PROTOCOL = "standard"
@@ -168,8 +168,7 @@ class Runner:
     ) -> Race:
         """Race until `budget` seconds after `started`, or until every pass is measured."""
         deadline = started + budget
-        layout = "Racing: {bar} {n:.0f}/{total:.0f} s"
-        with tqdm(total=budget, bar_format=layout, leave=False, disable=None) as progress:
+        with progress("Racing", deadline - monotonic()) as racing:
             while (left := deadline - monotonic()) > 0:
                 while pool.pending < pool.slots and (allowed := self._allowed(left)).any():
                     self._start(pool, self._belief.choose(allowed))
@@ -181,7 +180,7 @@ class Runner:
                     self._observe(position, outcome.trial.pass_number, outcome.result)
                     if keep is not None:
                         keep(outcome)
-                progress.update(min(monotonic() - started, budget) - progress.n)
+                racing.done = monotonic() - racing.started
         if not self._belief.passes.any():
             reasons = [
                 r.reason

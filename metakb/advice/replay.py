@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
-from tqdm import tqdm
 
 from metakb.advice import active
 from metakb.advice.auto import MOST_DATASETS, Auto
@@ -14,6 +13,7 @@ from metakb.advice.experience import Experience, Ints, load
 from metakb.advice.scoring import spearman, true_cost
 from metakb.advice.subject import PROBES, Subject
 from metakb.errors import UserError
+from metakb.progress import counting
 from metakb.store.reader import Reader
 
 GOAL = 0.95
@@ -52,7 +52,7 @@ def replay(
     if len(families) < _FEWEST_FAMILIES:
         raise UserError(f"A replay needs {_FEWEST_FAMILIES} families with characteristics.")
     rows = []
-    for seed in tqdm(seeds, "Replaying", leave=False, disable=None):
+    for seed in counting(seeds, "Replaying"):
         rng = np.random.default_rng(seed)
         held_out = np.isin(
             judged.families, rng.permutation(families)[: int(_HELD_OUT_SHARE * len(families))]

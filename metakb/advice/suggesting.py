@@ -112,7 +112,7 @@ def _from_sql(
         k=question.k,
         bandwidth=question.bandwidth,
         distance=question.distance,
-        algorithms=question.algorithms and list(question.algorithms),
+        algorithms=question.algorithms,
         tradeoff=question.tradeoff,
         objective=question.objective,
         **about,

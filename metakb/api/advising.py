@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from metakb.advice import methods
 from metakb.api.base import Base
 from metakb.errors import UserError
+from metakb.names import Names, as_list
+from metakb.progress import progress
 
 if TYPE_CHECKING:
     from metakb.advice.evaluation import Evaluation
@@ -20,6 +22,7 @@ if TYPE_CHECKING:
 
 
 class Advising(Base):
+    @progress("Suggesting")
     def suggest(
         self,
         source: DatasetSource,
@@ -27,7 +30,7 @@ class Advising(Base):
         target: str | None = None,
         method: str = "auto",
         k: int = 3,
-        algorithms: Sequence[str] | None = None,
+        algorithms: Names = None,
         metric: str | None = None,
         study: str | None = None,
         list_name: str | None = None,
@@ -58,7 +61,7 @@ class Advising(Base):
         question = Question(
             method=methods.check_method(method),
             k=k,
-            algorithms=algorithms.split(",") if isinstance(algorithms, str) else algorithms,
+            algorithms=as_list(algorithms),
             list_name=list_name,
             distance=distance,
             bandwidth=bandwidth,
@@ -90,9 +93,10 @@ class Advising(Base):
             subject = find_subject(db, db.resolve_study(study, None, dataset.fingerprint), metric)
             return suggest(db, subject, Query.of(db, subject, dataset, family), question)
 
+    @progress("Evaluating")
     def evaluate(
         self,
-        methods: Sequence[str] | Mapping[str, str | Ranker] | None = None,
+        methods: Names | Mapping[str, str | Ranker] = None,
         *,
         study: str | None = None,
         metric: str | None = None,
@@ -110,7 +114,7 @@ class Advising(Base):
         from metakb.advice.evaluation import evaluate
         from metakb.advice.subject import find_subject
 
-        chosen = methods.split(",") if isinstance(methods, str) else methods
+        chosen = methods if isinstance(methods, Mapping) else as_list(methods, "method")
         with self.store.read() as db:
             subject = find_subject(db, db.resolve_study(study), metric)
             return evaluate(

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from metakb.api.base import Base
 from metakb.errors import UserError
+from metakb.progress import counting, progress
 from metakb.store.records import DatasetRecord
 
 if TYPE_CHECKING:
@@ -19,9 +20,9 @@ if TYPE_CHECKING:
 log = logging.getLogger("metakb")
 
 DEFAULT_LIST = "kalousis"
-_SECONDS_BEFORE_PROGRESS = 2
 
 
+@progress("Characterising")
 def characterise(
     source: DatasetSource,
     *,
@@ -48,6 +49,7 @@ def characterise(
 
 
 class Characterising(Base):
+    @progress("Characterising")
     def characterise(
         self,
         *sources: DatasetSource,
@@ -67,7 +69,6 @@ class Characterising(Base):
         With `study` too, a dataset loaded there under the same name gets these values.
         """
         import pandas as pd
-        from tqdm import tqdm
 
         from metakb.api.reading import as_dataset
         from metakb.characteristics import compute_lists, descriptions, list_names
@@ -77,9 +78,7 @@ class Characterising(Base):
         lists = list_names() if save and list_name is None else [shown]
         described = {listed: descriptions(listed) for listed in lists}
         records = []
-        for source in tqdm(
-            sources, unit="dataset", delay=_SECONDS_BEFORE_PROGRESS, leave=False, disable=None
-        ):
+        for source in counting(sources, "Characterising"):
             dataset = as_dataset(
                 source, target=target, nominal=nominal, ignore=ignore, name=name, options=options
             )

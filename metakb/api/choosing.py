@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 from metakb.api.measuring import Measuring, read_datasets
 from metakb.errors import UserError
+from metakb.names import Names, as_list
+from metakb.progress import progress
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -22,6 +24,7 @@ log = logging.getLogger("metakb")
 
 
 class Choosing(Measuring):
+    @progress("Racing")
     def race(
         self,
         source: DatasetSource,
@@ -73,6 +76,7 @@ class Choosing(Measuring):
                 recorder.describe(entry, known=lists)
         return race
 
+    @progress("Choosing")
     def next(
         self,
         datasets: Sequence[DatasetSource] | Mapping[str, DatasetSource],
@@ -121,9 +125,10 @@ class Choosing(Measuring):
             choices.append(row | {"rank": len(choices) + 1})
         return pd.DataFrame(choices)
 
+    @progress("Replaying")
     def replay(
         self,
-        strategies: Sequence[str] | None = None,
+        strategies: Names = None,
         *,
         seeds: int | Sequence[int] = 10,
         study: str | None = None,
@@ -139,6 +144,5 @@ class Choosing(Measuring):
 
         with self.store.read() as db:
             subject = find_subject(db, db.resolve_study(study), metric)
-            return replay(
-                db, subject, strategies, range(seeds) if isinstance(seeds, int) else seeds
-            )
+            each = range(seeds) if isinstance(seeds, int) else seeds
+            return replay(db, subject, as_list(strategies, "strategy"), each)

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 from metakb.api.base import Base
 from metakb.errors import UserError
 from metakb.loaders.options import DEFAULT_READING, ReadOptions, ResultOptions
+from metakb.progress import progress
 from metakb.store.records import Added, Metric, OnConflict, Study
 
 if TYPE_CHECKING:
@@ -46,6 +47,7 @@ class Loaded:
 
 
 class Loading(Base):
+    @progress("Loading")
     def load(
         self,
         *sources: Source | list[Source],

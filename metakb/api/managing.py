@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from metakb.api.base import Base
 from metakb.errors import UserError, unknown_name
+from metakb.names import Names, as_list
+from metakb.progress import progress
 from metakb.store.listings import LISTINGS
 
 if TYPE_CHECKING:
@@ -21,6 +23,7 @@ log = logging.getLogger("metakb")
 
 
 class Managing(Base):
+    @progress("Creating the store")
     def init(self, *, empty: bool = False) -> None:
         """Create the store, with a copy of the bundled knowledge unless `empty`."""
         if self.store.exists:
@@ -32,6 +35,7 @@ class Managing(Base):
             pass
         log.info("Created %s.", self.store.path)
 
+    @progress("Writing")
     def use(self, study: str) -> None:
         """Make `study` the default, for commands and for SQL alike."""
         with self.store.read(lookup=True) as db:
@@ -40,6 +44,7 @@ class Managing(Base):
             writer.use(study)
         log.info("The default study is now %r.", study)
 
+    @progress("Refreshing")
     def refresh(self) -> None:
         """Bring the format, the views and the bundled knowledge up to date, and refit `auto`.
 
@@ -66,6 +71,7 @@ class Managing(Base):
         frame: pd.DataFrame = self.sql_arrow(query, parameters).to_pandas()
         return frame
 
+    @progress("Querying")
     def sql_arrow(self, query: str, parameters: Parameters = None) -> pa.Table:
         """As `sql`, giving an Arrow table."""
         from metakb.store import user_sql
@@ -78,6 +84,7 @@ class Managing(Base):
         frame: pd.DataFrame = self.list_arrow(what, study=study).to_pandas()
         return frame
 
+    @progress("Listing")
     def list_arrow(self, what: str = "studies", *, study: str | None = None) -> pa.Table:
         """As `list`, giving an Arrow table."""
         if what not in LISTINGS:
@@ -85,10 +92,11 @@ class Managing(Base):
         with self.store.read(lookup=True) as db:
             return db.arrow(LISTINGS[what], {"study": study and db.resolve_study(study)})
 
+    @progress("Removing")
     def remove(
         self,
         *datasets: str,
-        algorithms: Sequence[str] | None = None,
+        algorithms: Names = None,
         study: str | None = None,
         dry_run: bool = False,
     ) -> Removal:
@@ -98,14 +106,13 @@ class Managing(Base):
         """
         from metakb.store import removal
 
-        if algorithms is not None and not algorithms:
-            raise UserError("`algorithms` is empty. Name some, or leave it out.")
+        chosen = as_list(algorithms) or ()
         with self.store.read(lookup=True) as db:
-            planned = removal.plan(db, study, datasets, algorithms or ())
+            planned = removal.plan(db, study, datasets, chosen)
         if dry_run:
             return planned
         with self._write(learn=False) as writer:
-            done = removal.plan(writer, planned.study, datasets, algorithms or ())
+            done = removal.plan(writer, planned.study, datasets, chosen)
             removal.carry_out(writer, done)
         for name, touched in writer.touched.items():
             # Only a full refit takes deleted results out of the other datasets' rankings.

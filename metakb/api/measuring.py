@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 from metakb.api.base import Base
 from metakb.benchmark.tasks import DEFAULT_TIMEOUT, Failure, Trial
 from metakb.errors import UserError, unknown_name
+from metakb.progress import progress
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -30,6 +31,7 @@ MOST_PASSES = 10_000
 
 
 class Measuring(Base):
+    @progress("Benchmarking")
     def benchmark(
         self,
         datasets: DatasetSource | Sequence[DatasetSource] | Mapping[str, DatasetSource],

@@ -9,12 +9,14 @@ from metakb.errors import UserError
 from metakb.loaders.datasets import read_dataset
 from metakb.loaders.formats import Source
 from metakb.loaders.options import DEFAULT_READING, ReadOptions
+from metakb.progress import progress
 
 DatasetSource = Source | Dataset
 
 log = logging.getLogger("metakb")
 
 
+@progress("Reading the table")
 def as_dataset(
     source: DatasetSource,
     *,

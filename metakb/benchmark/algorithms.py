@@ -19,6 +19,7 @@ from metakb.errors import UserError, require_extra, unknown_name
 from metakb.learners import STANDARD, THESIS, Tuned
 from metakb.learners.base import TableClassifier
 from metakb.learners.catalogue import OPTIONAL_NAMES, is_installed
+from metakb.names import as_list
 
 AlgorithmSpec: TypeAlias = Any
 """A learner's or group's name, "module:factory", an estimator, an (estimator, grid) pair, a
@@ -52,7 +53,9 @@ def resolve_algorithms(spec: AlgorithmSpec = None) -> list[Algorithm]:
 
 
 def _named_estimators(spec: AlgorithmSpec) -> Iterator[tuple[str, Any]]:
-    if isinstance(spec, str) and ":" in spec:
+    if isinstance(spec, str) and "," in spec:
+        yield from _named_estimators(as_list(spec))
+    elif isinstance(spec, str) and ":" in spec:
         name, _, path = spec.rpartition("=")
         yield name or path.rpartition(":")[2], _call_factory(path)
     elif isinstance(spec, str):

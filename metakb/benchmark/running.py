@@ -2,19 +2,14 @@
 
 from __future__ import annotations
 
-import sys
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import NoReturn
-
-from tqdm import tqdm
 
 from metakb.benchmark.pools import Pool
 from metakb.benchmark.tasks import Failure, Outcome, Trial
 from metakb.dataset import Dataset
 from metakb.errors import UserError
-
-_BAR = "{desc} {percentage:3.0f}%|{bar}| {elapsed} spent, {remaining} left"
+from metakb.progress import progress
 
 
 def check_measurable(dataset: Dataset) -> None:
@@ -48,33 +43,15 @@ def _submit_in_turn(pool: Pool, work: Sequence[tuple[Dataset, Trial]]) -> None:
 def run_trials(pool: Pool, work: Sequence[tuple[Dataset, Trial]]) -> Iterator[Outcome]:
     """Outcomes as they finish."""
     _submit_in_turn(pool, work)
-    total = sum(_effort(dataset) for dataset, _ in work)
     failures = 0
-    with _progress_bar(total) as bar:
+    with progress("", sum(_effort(dataset) for dataset, _ in work)) as measuring:
         while pool.pending:
             failed = f", {failures} failed" if failures else ""
-            done = len(work) - pool.pending
-            bar.set_description_str(f"{done}/{len(work)} trials{failed}", refresh=False)
-            # Waking up keeps the clock moving through a long trial.
-            outcome = pool.next(seconds=1)
-            bar.update(0 if outcome is None else _effort(outcome.dataset))
-            if outcome is not None:
+            measuring.label = f"{len(work) - pool.pending}/{len(work)} trials{failed}"
+            if outcome := pool.next():
+                measuring.done += _effort(outcome.dataset)
                 failures += isinstance(outcome.result, Failure)
                 yield outcome
-
-
-def _progress_bar(total: int) -> tqdm[NoReturn]:
-    # A log file should not fill up with redrawn bars.
-    pause = 0.2 if sys.stderr.isatty() else 5
-    return tqdm(
-        total=total,
-        bar_format=_BAR,
-        leave=False,
-        mininterval=pause,
-        delay=pause,
-        miniters=0,
-        smoothing=0,
-    )
 
 
 def _effort(dataset: Dataset) -> int:

@@ -2,14 +2,11 @@
 
 import click
 
+from metakb.names import as_list
+
 
 def _split_names(_: click.Context, __: click.Parameter, lists: tuple[str, ...]) -> list[str] | None:
-    if not lists:
-        return None
-    names = [name.strip() for listed in lists for name in listed.split(",") if name.strip()]
-    if not names:
-        raise click.BadParameter("Name at least one algorithm, as in: lda,knn")
-    return list(dict.fromkeys(names))
+    return as_list(",".join(lists)) if lists else None
 
 
 study_option = click.option(

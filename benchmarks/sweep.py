@@ -1,0 +1,221 @@
+"""Time every command, its Python method and every view, on three sizes of six kinds of input.
+
+    python benchmarks/sweep.py PEER_PYTHON [--only REGEX] > sweep.csv
+
+PEER_PYTHON has pymfe, lazypredict, autorank and lightgbm installed. REGEX picks among names such as
+"tall large suggest". A command is timed as a whole process, beside the peer's whole process. A
+Python call or view is timed after imports and with its DataFrame in memory, and so is its peer.
+A peer is stopped once it is well past our target, and its time is then a lower bound. Memory is the
+peak of the largest process, in MB.
+"""
+
+import csv
+import multiprocessing
+import os
+import re
+import shlex
+import shutil
+import signal
+import subprocess
+import sys
+from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import chdir, suppress
+from functools import partial
+from pathlib import Path
+from resource import RUSAGE_CHILDREN, RUSAGE_SELF, getrusage
+from tempfile import TemporaryDirectory
+from threading import Timer
+from time import perf_counter
+from typing import Any
+
+import click
+from sweep_jobs import INPUTS, SIZES, STUDY_JOBS, TABLE_JOBS, Job, view_jobs
+
+import metakb
+
+METAKB = Path(sys.executable).with_name("metakb")
+PEERS = Path(__file__).with_name("sweep_peers.py").absolute()
+SEED = 2028
+MARGIN, MOST_PEER_SECONDS = 1.3, 120
+KILOBYTE = 1024 if sys.platform == "darwin" else 1
+COLUMNS = ["input", "size", "job", "door", "seconds", "mb"]
+COLUMNS += ["peer", "peer_seconds", "peer_mb", "peer_stopped", "ratio", "target", "met"]
+
+# A child inherits its parent's peak memory, so this process imports no numeric library. Python
+# calls run in forks of a server that has imported them all.
+FORKS = multiprocessing.get_context("forkserver")
+
+
+def in_fork(function: Callable[..., Any], *arguments: object) -> Any:
+    with ProcessPoolExecutor(1, FORKS) as process:
+        return process.submit(function, *arguments).result()
+
+
+def modules() -> list[str]:
+    """Those of metakb that a call may import, found without importing any."""
+    root = Path(metakb.__file__).parent
+    paths = [*root.glob("*/*.py"), *root.glob("*/*/*.py")]
+    found = [".".join(path.relative_to(root.parent).with_suffix("").parts) for path in paths]
+    return [name for name in found if not name.endswith(("__init__", ".cluster"))]
+
+
+def views() -> list[str]:
+    query = "select view_name from duckdb_views() where not internal order by view_name"
+    return list(metakb.KnowledgeBase().sql(query)["view_name"])
+
+
+def jobs_for(kind: str, known_views: list[str]) -> dict[str, Job]:
+    return STUDY_JOBS | view_jobs(known_views) if kind == "study" else TABLE_JOBS
+
+
+def input_file(kind: str) -> str:
+    return "results.csv" if kind == "study" else "table.csv"
+
+
+def prepare(kind: str, shape: dict[str, Any]) -> None:
+    import duckdb
+    import sweep_inputs
+
+    if kind == "study":
+        frame, traits = sweep_inputs.study(**shape, seed=SEED)
+        traits.to_csv("traits.csv", index=False)
+        kb = metakb.KnowledgeBase("study.duckdb")
+        kb.load(frame)
+        kb.load(traits, list_name="traits")
+        kb.use("imported")
+    else:
+        frame = sweep_inputs.table(**shape, seed=SEED)
+    frame.to_parquet("input.parquet")
+    duckdb.read_parquet("input.parquet").write_csv(input_file(kind))
+
+
+def reset(kind: str, job: Job) -> None:
+    shutil.rmtree("out", ignore_errors=True)
+    for path in (*Path().glob("out.*"), Path("metakb.duckdb")):
+        path.unlink(missing_ok=True)
+    if kind == "study" and job.needs_store:
+        shutil.copy("study.duckdb", "metakb.duckdb")
+
+
+def time_call(kind: str, name: str) -> tuple[float, float]:
+    import duckdb
+    import pandas as pd
+
+    job = jobs_for(kind, [name.removeprefix("view ")])[name]
+    frame = pd.read_parquet("input.parquet")
+    if job.command is None:
+        # A dashboard's connection is open and warm.
+        client = duckdb.connect("metakb.duckdb", read_only=True)
+        client.sql("set enable_progress_bar = false; from study").fetchnumpy()
+    else:
+        client = metakb.KnowledgeBase()
+    started = perf_counter()
+    job.call(client, frame)
+    seconds = perf_counter() - started
+    peak = max(getrusage(who).ru_maxrss for who in (RUSAGE_SELF, RUSAGE_CHILDREN))
+    return seconds, peak / KILOBYTE / 1024
+
+
+def finish(process: subprocess.Popen[str]) -> tuple[int, float]:
+    """The exit code and the peak memory."""
+    _, status, usage = os.wait4(process.pid, 0)
+    process.returncode = os.waitstatus_to_exitcode(status)
+    return process.returncode, usage.ru_maxrss / KILOBYTE / 1024
+
+
+def time_command(command: str) -> tuple[float, float]:
+    with Path("stderr.txt").open("w") as errors:
+        started = perf_counter()
+        arguments = [METAKB, *shlex.split(command)]
+        process = subprocess.Popen(arguments, stdout=subprocess.DEVNULL, stderr=errors, text=True)
+        code, peak = finish(process)
+    if code:
+        raise RuntimeError(Path("stderr.txt").read_text().strip())
+    return perf_counter() - started, peak
+
+
+def time_peer(python: Path, name: str, file: str, patience: float) -> dict[str, Any]:
+    """Its seconds by door, its memory, and whether it was stopped after `patience` seconds."""
+    started = perf_counter()
+    with subprocess.Popen(
+        [python, PEERS, name, file], stdout=subprocess.PIPE, text=True, start_new_session=True
+    ) as process:
+
+        def stop() -> None:
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+
+        process.stdout.readline()
+        ready = perf_counter()
+        alarm = Timer(patience, stop)
+        alarm.start()
+        code, peak = finish(process)
+        ended = perf_counter()
+        alarm.cancel()
+        stop()
+        if code > 0:
+            raise RuntimeError(f"The peer {name} failed.")
+        own = ended - ready if code else float(process.stdout.read().split()[-1])
+    return {"cli": ended - started, "python": own, "sql": own, "mb": peak, "stopped": code < 0}
+
+
+def measure(peer_python: Path, kind: str, name: str, job: Job) -> Iterator[dict[str, Any]]:
+    call = partial(in_fork, time_call, kind, name)
+    doors = {"cli": partial(time_command, job.command), "python": call}
+    ours = {}
+    for door, timed in (doors if job.command else {"sql": call}).items():
+        reset(kind, job)
+        ours[door] = timed()
+    if job.peer:
+        enough = max(seconds / job.peer.target_at(door) for door, (seconds, _) in ours.items())
+        patience = min(MARGIN * enough + 1, MOST_PEER_SECONDS)
+        theirs = time_peer(peer_python, job.peer.name, input_file(kind), patience)
+    for door, (seconds, peak) in ours.items():
+        row = {"job": name, "door": door, "seconds": round(seconds, 3), "mb": round(peak)}
+        if job.peer:
+            ratio = seconds / theirs[door]
+            row |= {
+                "peer": job.peer.name,
+                "peer_seconds": round(theirs[door], 3),
+                "peer_mb": round(theirs["mb"]),
+                "peer_stopped": theirs["stopped"],
+                "ratio": round(ratio, 3),
+                "target": job.peer.target_at(door),
+                "met": ratio <= job.peer.target_at(door),
+            }
+        yield row
+
+
+@click.command(help=__doc__)
+@click.argument("peer_python", type=click.Path(exists=True, path_type=Path))
+@click.option("--only", default="", metavar="REGEX")
+def main(peer_python: Path, only: str) -> None:
+    peer_python = peer_python.absolute()
+    os.environ.pop("METAKB_DB", None)
+    FORKS.set_forkserver_preload(modules())
+    rows = csv.DictWriter(sys.stdout, COLUMNS)
+    rows.writeheader()
+    known_views = in_fork(views)
+    for kind, shapes in INPUTS.items():
+        for size, shape in zip(SIZES, shapes, strict=True):
+            jobs = {
+                name: job
+                for name, job in jobs_for(kind, known_views).items()
+                if size in job.sizes and re.search(only, f"{kind} {size} {name}")
+            }
+            if not jobs:
+                continue
+            with TemporaryDirectory() as folder, chdir(folder):
+                in_fork(prepare, kind, shape)
+                for name, job in jobs.items():
+                    try:
+                        for row in measure(peer_python, kind, name, job):
+                            rows.writerow({"input": kind, "size": size} | row)
+                    except (RuntimeError, metakb.UserError) as error:
+                        click.echo(f"{kind} {size} {name}: {error}", err=True)
+                    sys.stdout.flush()
+
+
+if __name__ == "__main__":
+    main()

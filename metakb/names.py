@@ -1,0 +1,20 @@
+"""Lists of names, given the same ways everywhere."""
+
+from collections.abc import Iterable
+from typing import TypeAlias
+
+from metakb.errors import UserError
+
+Names: TypeAlias = str | Iterable[str] | None
+"""A list of names, or one text with commas as on the command line. None stands for all."""
+
+
+def as_list(names: Names, noun: str = "algorithm") -> list[str] | None:
+    """Each name once, in the order given."""
+    if names is None:
+        return None
+    if isinstance(names, str):
+        names = filter(None, map(str.strip, names.split(",")))
+    if not (distinct := list(dict.fromkeys(names))):
+        raise UserError(f"Name at least one {noun}, or leave the option out.")
+    return distinct
