@@ -3,17 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from itertools import combinations
 from typing import Any, Self
 
 import numpy as np
 
-from metakb.advice.experience import Experience, Floats
+from metakb.advice.experience import Experience, Floats, Ints
 from metakb.advice.forecast import near_best
 from metakb.advice.ranker import Verdict, best_first, comparable
 from metakb.store.distances import na_distance, scale
-
-_LOSES, _TIES, _WINS = range(3)
 
 
 @dataclass(kw_only=True)
@@ -42,7 +39,8 @@ class _MetaLearner:
         `labels` has a column per problem, with NaN where a dataset takes no part.
         """
         if self.model is None:
-            return np.array([self._vote(labels, row, classes) for row in values])
+            voters = np.minimum((~np.isnan(labels)).sum(axis=0), self.k)
+            return np.array([self._vote(labels, voters, row, classes) for row in values])
         stored = self._experience.values
         inputs = np.nan_to_num(scale(stored), nan=-1)
         # Scaled one at a time, so that no table's answer depends on the others asked about.
@@ -50,20 +48,22 @@ class _MetaLearner:
         answers = [self._ask_model(inputs, column, queries, classes) for column in labels.T]
         return np.stack(answers, axis=1)
 
-    def _vote(self, labels: Floats, values: Floats, classes: int) -> Floats:
+    def _vote(self, labels: Floats, voters: Ints, values: Floats, classes: int) -> Floats:
+        """Asks the datasets from the nearest on, until each problem has its number of `voters`."""
         scaled = scale(np.vstack([values, self._experience.values]))
-        labels = labels[best_first(na_distance(scaled[0], scaled[1:], self.power))]
-        nearness = np.cumsum(~np.isnan(labels), axis=0)
-        voters, problems = np.nonzero(~np.isnan(labels) & (nearness <= self.k))
-        cast = labels[voters, problems]
-        totals = np.zeros((labels.shape[1], max(classes, 1)))
-        if classes:
-            say = 1 + 1e-6 * 0.5 ** nearness[voters, problems]
-            np.add.at(totals, (problems, cast.astype(int)), say)
-            counts = totals.sum(axis=1)
-        else:
-            totals[:, 0] = np.bincount(problems, cast, len(totals))
-            counts = np.bincount(problems, minlength=len(totals)).astype(float)
+        totals, votes = np.zeros((len(voters), max(classes, 1))), np.zeros_like(voters)
+        unsettled = np.flatnonzero(voters)
+        for dataset in best_first(na_distance(scaled[0], scaled[1:], self.power)):
+            problems = unsettled[~np.isnan(labels[dataset, unsettled])]
+            cast = labels[dataset, problems]
+            votes[problems] += 1
+            if classes:
+                totals[problems, cast.astype(int)] += 1 + 1e-6 * 0.5 ** votes[problems]
+            else:
+                totals[problems, 0] += cast
+            if not len(unsettled := unsettled[votes[unsettled] < voters[unsettled]]):
+                break
+        counts = totals.sum(axis=1) if classes else votes
         return np.asarray(totals / np.where(counts > 0, counts, np.nan)[:, None])
 
     def _ask_model(self, inputs: Floats, labels: Floats, queries: Floats, classes: int) -> Floats:
@@ -113,12 +113,13 @@ class Pairwise(_MetaLearner):
     """Which of each pair wins? Answers may cycle, so the order counts wins, ties as half."""
 
     def rank(self, values: Floats) -> list[Verdict]:
-        names, standing = np.array(self._experience.algorithms), self._standing()
+        names, standing = np.array(self._experience.algorithms, object), self._standing()
         if len(names) == 1:
             return [Verdict(np.zeros(1), {"score": [0.0], "beats": [[]]})] * len(values)
-        first, second = np.array(list(combinations(range(len(names)), 2))).T
-        a, b = standing[:, first], standing[:, second]
-        labels = np.select([a < b, a == b, a > b], [_WINS, _TIES, _LOSES], np.nan)
+        first, second = np.triu_indices(len(names), 1)
+        # 0 if the first loses, 1 for a tie, 2 if it wins. Failures, at infinity, tie.
+        standing = standing.clip(max=np.finfo(float).max)
+        labels = np.array([1 + np.sign(row[second] - row[first]) for row in standing])
         verdicts = []
         for shares in self._solve(labels, values, classes=3):
             points = np.full((len(names), len(names)), np.nan)

@@ -16,6 +16,7 @@ from metakb.advice.question import Query, Question
 from metakb.advice.ranker import Verdict, best_first, ranks
 from metakb.advice.subject import PROBES, Subject
 from metakb.advice.suggestion import Row
+from metakb.advice.time_cap import within_time
 from metakb.errors import UserError, unknown_name
 from metakb.store.reader import Reader
 
@@ -59,18 +60,12 @@ def consult(
     auto = Auto().fit(known)
     forecast = on_this_machine(auto.forecast(values[None])[0], subject)
     # An algorithm over the time cap must not count as a rival for the chances and the shortlist.
-    slow = forecast.seconds > (question.max_seconds or np.inf)
-    quick = [name for name in names if not slow[known.algorithms.index(name)]]
-    kept = forecast.only([known.algorithms.index(name) for name in quick or names])
-    notes = _outside_experience(auto, known, values)
-    if quick and quick != names:
-        notes.append(left_out(sorted(set(names) - set(quick))))
+    seconds = dict(zip(known.algorithms, forecast.seconds, strict=True))
+    quick, left_out = within_time({name: seconds[name] for name in names}, question.max_seconds)
+    kept = forecast.only([known.algorithms.index(name) for name in quick])
     verdict = judge(kept, subject, _cost(kept, subject, question))
-    return Answer(_rows(quick or names, verdict), auto.relied_on(), notes)
-
-
-def left_out(names: list[str]) -> str:
-    return f"Left out, as expected to take too long: {', '.join(names)}."
+    notes = _outside_experience(auto, known, values) + left_out
+    return Answer(_rows(quick, verdict), auto.relied_on(), notes)
 
 
 def experience_for(

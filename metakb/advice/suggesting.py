@@ -12,6 +12,7 @@ from metakb.advice.recipe import recipe
 from metakb.advice.similar import similar
 from metakb.advice.subject import PROBES, Subject
 from metakb.advice.suggestion import Row, Suggestion
+from metakb.advice.time_cap import within_time
 from metakb.errors import UserError, install_line
 from metakb.learners.catalogue import is_installed
 from metakb.store.reader import Reader
@@ -53,7 +54,8 @@ def suggest(db: Reader, subject: Subject, query: Query, question: Question) -> S
         answer = consult(db, subject, query, question, list_name)
         rows, relied_on = answer.rows, answer.relied_on
         notes += answer.notes
-    rows = _within_time(_beside_measured(db, subject, query, rows), question.max_seconds, notes)
+    rows, left_out = _within_time(_beside_measured(db, subject, query, rows), question.max_seconds)
+    notes += left_out
     if subject.protocol is not None:
         notes += _not_installed(rows)
     notes += [
@@ -160,24 +162,11 @@ def _beside_measured(db: Reader, subject: Subject, query: Query, rows: list[Row]
     ]
 
 
-def _within_time(rows: list[Row], max_seconds: float | None, notes: list[str]) -> list[Row]:
-    if max_seconds is None:
-        return rows
-    times = [row["expected_seconds"] for row in rows if row["expected_seconds"] is not None]
-    if not times:
-        raise UserError("This method or study gives no times to cap. Drop --max-seconds.")
-    if min(times) > max_seconds:
-        raise UserError(
-            f"No algorithm is expected to finish within {max_seconds:g} s; the quickest needs "
-            f"about {min(times):.2g} s. Raise --max-seconds."
-        )
-    quick = [row for row in rows if (row["expected_seconds"] or 0) <= max_seconds]
-    if slow := sorted(row["algorithm"] for row in rows if row not in quick):
-        from metakb.advice.consulting import left_out
-
-        notes.append(left_out(slow))
+def _within_time(rows: list[Row], cap: float | None) -> tuple[list[Row], list[str]]:
+    names, notes = within_time({row["algorithm"]: row["expected_seconds"] for row in rows}, cap)
+    quick = [row for row in rows if row["algorithm"] in names]
     places = [row["rank"] for row in quick]
-    return [row | {"rank": places.index(row["rank"]) + 1} for row in quick]
+    return [row | {"rank": places.index(row["rank"]) + 1} for row in quick], notes
 
 
 def _not_installed(rows: list[Row]) -> list[str]:

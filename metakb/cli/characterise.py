@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from metakb.cli.completion import among
 from metakb.cli.options import family_option, name_option, study_option
 from metakb.cli.output import format_option, print_json, print_rows
 from metakb.cli.reading_options import dataset_options
@@ -13,14 +14,17 @@ from metakb.cli.reading_options import dataset_options
 if TYPE_CHECKING:
     from metakb.api.knowledge_base import KnowledgeBase
 
+_LISTS = ("kalousis", "statlog", "metal", "bhatt", "probes")
+
 
 @click.command()
-@click.argument("files", metavar="FILE...", nargs=-1, required=True)
+@click.argument("files", metavar="FILE...", nargs=-1, required=True, type=click.Path())
 @click.option(
     "--list",
     "list_name",
     metavar="NAME",
-    help="kalousis, statlog, metal, bhatt or probes.  [default: kalousis]",
+    shell_complete=among(_LISTS),
+    help=f"One of {', '.join(_LISTS)}.  [default: kalousis]",
 )
 @click.option("--save", is_flag=True, help="Store the values: every list, unless --list names one.")
 @study_option

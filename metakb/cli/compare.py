@@ -7,12 +7,13 @@ from typing import Any
 import click
 
 from metakb.api.knowledge_base import KnowledgeBase
+from metakb.cli.completion import stored
 from metakb.cli.options import algorithms_option, metric_option, objective_option, study_option
 from metakb.cli.output import format_option, print_rows
 
 
 @click.command()
-@click.argument("name", required=False)
+@click.argument("name", required=False, shell_complete=stored("dataset"))
 @study_option
 @metric_option
 @objective_option

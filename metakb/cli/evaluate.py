@@ -7,7 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from metakb.advice.methods import METHODS
 from metakb.api.knowledge_base import KnowledgeBase
+from metakb.cli.completion import among
 from metakb.cli.options import distance_option, k_option, list_option, metric_option, study_option
 from metakb.cli.output import format_option, print_rows, printable
 
@@ -16,7 +18,12 @@ if TYPE_CHECKING:
 
 
 @click.command()
-@click.option("--methods", metavar="A,B,...", help="Only these, and the baselines.  [default: all]")
+@click.option(
+    "--methods",
+    metavar="A,B,...",
+    shell_complete=among(METHODS),
+    help="Only these, and the baselines.  [default: all]",
+)
 @click.option(
     "--by",
     type=click.Choice(["method", "size", "dataset"]),

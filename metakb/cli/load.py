@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from metakb.cli.completion import columns
 from metakb.cli.options import study_option
 from metakb.cli.output import format_option, print_rows
 from metakb.cli.reading_options import table_options
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
 
 
 @click.command()
-@click.argument("sources", metavar="PATH...", nargs=-1, required=True)
+@click.argument("sources", metavar="PATH...", nargs=-1, required=True, type=click.Path())
 @study_option
 @click.option("--metric", metavar="NAME", help="What the scores measure, or which metric to load.")
 @click.option(
@@ -24,17 +25,42 @@ if TYPE_CHECKING:
     help="The direction of a metric that is not a known one.",
 )
 @click.option("--percent", is_flag=True, help="The scores are percentages.")
-@click.option("--dataset-column", metavar="COLUMN", help="Names the dataset.")
-@click.option("--algorithm-column", metavar="COLUMNS", multiple=True, help="Name the algorithm.")
-@click.option("--pass-column", metavar="COLUMNS", multiple=True, help="Tell repeated runs apart.")
-@click.option("--score-column", metavar="COLUMN", help="Holds the score.")
-@click.option("--seconds-column", metavar="COLUMN", help="Holds the time taken.")
-@click.option("--status-column", metavar="COLUMN", help="Says how a run ended.")
-@click.option("--ignore", metavar="COLUMNS", multiple=True, help="Leave these out.")
+@click.option(
+    "--dataset-column", metavar="COLUMN", shell_complete=columns, help="Names the dataset."
+)
+@click.option(
+    "--algorithm-column",
+    metavar="COLUMNS",
+    shell_complete=columns,
+    multiple=True,
+    help="Name the algorithm.",
+)
+@click.option(
+    "--pass-column",
+    metavar="COLUMNS",
+    shell_complete=columns,
+    multiple=True,
+    help="Tell repeated runs apart.",
+)
+@click.option("--score-column", metavar="COLUMN", shell_complete=columns, help="Holds the score.")
+@click.option(
+    "--seconds-column", metavar="COLUMN", shell_complete=columns, help="Holds the time taken."
+)
+@click.option(
+    "--status-column", metavar="COLUMN", shell_complete=columns, help="Says how a run ended."
+)
+@click.option(
+    "--ignore", metavar="COLUMNS", shell_complete=columns, multiple=True, help="Leave these out."
+)
 @click.option("--dataset", "--name", metavar="NAME", help="The dataset, if no column names it.")
 @click.option("--algorithm", metavar="NAME", help="The algorithm, if no column names it.")
 @click.option("--wide", is_flag=True, help="Each column is an algorithm, whatever its name.")
-@click.option("--times", metavar="PATH", help="A wide table of seconds to match one of scores.")
+@click.option(
+    "--times",
+    type=click.Path(),
+    metavar="PATH",
+    help="A wide table of seconds to match one of scores.",
+)
 @click.option("--list", "list_name", metavar="NAME", help="Load characteristics, as this list.")
 @click.option("--replace", is_flag=True, help="Overwrite stored values that differ.")
 @click.option("--dry-run", is_flag=True, help="Show how the files are understood; store nothing.")

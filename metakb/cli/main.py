@@ -98,6 +98,10 @@ def main(ctx: click.Context, db: Path | None) -> None:
     \b
     Example:
       metakb suggest churn.csv --target churned
+
+    \b
+    For completion with Tab, add to your .bashrc (zsh: zsh_source):
+      eval "$(_METAKB_COMPLETE=bash_source metakb)"
     """
     from metakb.api.knowledge_base import KnowledgeBase
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, TextIO
 
 import click
 
+from metakb.cli.completion import stored
 from metakb.cli.options import algorithms_option, study_option
 from metakb.cli.output import format_option, print_rows, printable
 from metakb.store.listings import LISTINGS
@@ -28,7 +29,7 @@ def init(kb: KnowledgeBase, empty: bool) -> None:
 
 
 @click.command()
-@click.argument("study")
+@click.argument("study", shell_complete=stored("study"))
 @click.pass_obj
 def use(kb: KnowledgeBase, study: str) -> None:
     """Make STUDY the default, for commands and SQL alike.
@@ -119,7 +120,7 @@ def list_(kb: KnowledgeBase, what: str, study: str | None, format: str) -> None:
 
 
 @click.command()
-@click.argument("datasets", nargs=-1)
+@click.argument("datasets", nargs=-1, shell_complete=stored("dataset"))
 @algorithms_option
 @study_option
 @click.option("-y", "--yes", is_flag=True, help="Do not ask first.")

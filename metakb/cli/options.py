@@ -1,7 +1,11 @@
 """Options that mean the same in every command that takes them."""
 
+from functools import partial
+
 import click
 
+from metakb.advice.methods import METHODS
+from metakb.cli import completion
 from metakb.names import as_list
 
 
@@ -10,10 +14,16 @@ def _split_names(_: click.Context, __: click.Parameter, lists: tuple[str, ...]) 
 
 
 study_option = click.option(
-    "--study", metavar="NAME", help="The study: a set of results measured the same way."
+    "--study",
+    metavar="NAME",
+    shell_complete=completion.stored("study"),
+    help="The study: a set of results measured the same way.",
 )
 metric_option = click.option(
-    "--metric", metavar="NAME", help="What to judge by, such as error or balanced_error."
+    "--metric",
+    metavar="NAME",
+    shell_complete=completion.stored("metric"),
+    help="What to judge by, such as error or balanced_error.",
 )
 # Reaches the command as a list of names, or None when not given.
 algorithms_option = click.option(
@@ -21,6 +31,7 @@ algorithms_option = click.option(
     metavar="A,B,...",
     multiple=True,
     callback=_split_names,
+    shell_complete=completion.algorithms,
     help="Only these algorithms, separated by commas.",
 )
 name_option = click.option(
@@ -31,11 +42,18 @@ family_option = click.option(
     metavar="NAME",
     help="Groups copies and variants of one problem, which never vouch for each other.",
 )
+method_option = partial(
+    click.option, "--method", metavar="NAME", shell_complete=completion.among(METHODS)
+)
 k_option = click.option(
     "-k", type=int, metavar="N", default=3, show_default=True, help="How many neighbours."
 )
 list_option = click.option(
-    "--list", "list_name", metavar="NAME", help="The characteristics to compare datasets by."
+    "--list",
+    "list_name",
+    metavar="NAME",
+    shell_complete=completion.stored("list", "characteristic_definition"),
+    help="The characteristics to compare datasets by.",
 )
 distance_option = click.option(
     "--distance", type=click.Choice(["kalousis", "bhatt"]), help="Squared or absolute differences."

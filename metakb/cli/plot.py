@@ -5,10 +5,12 @@ from typing import Any
 import click
 
 from metakb.api.knowledge_base import KnowledgeBase
+from metakb.cli.completion import among, file_or_dataset
 from metakb.cli.options import (
     algorithms_option,
     family_option,
     list_option,
+    method_option,
     metric_option,
     name_option,
     study_option,
@@ -19,7 +21,7 @@ from metakb.report.catalogue import KINDS
 
 _KINDS = "\b\nKinds:\n" + "\n".join(f"  {name:20} {kind.summary}" for name, kind in KINDS.items())
 
-dataset_argument = click.argument("dataset", required=False, type=click.Path())
+dataset_argument = click.argument("dataset", required=False, shell_complete=file_or_dataset)
 neighbours_option = click.option(
     "-k", type=int, metavar="N", help="How many neighbours.  [default: 3]"
 )
@@ -29,14 +31,21 @@ _clusters_option = click.option(
 
 
 @click.command(epilog=_KINDS)
-@click.argument("kind")
+@click.argument("kind", shell_complete=among(KINDS))
 @dataset_argument
-@click.option("-o", "--output", metavar="FILE", required=True, help="A .png, .svg or .pdf file.")
+@click.option(
+    "-o",
+    "--output",
+    type=click.Path(),
+    metavar="FILE",
+    required=True,
+    help="A .png, .svg or .pdf file.",
+)
 @study_option
 @metric_option
 @algorithms_option
 @click.option("--objective", type=click.Choice(["score", "time"]), help="As in `compare`.")
-@click.option("--method", metavar="NAME", help="As in `suggest`; for evaluation, a list of them.")
+@method_option(help="As in `suggest`; for evaluation, a list of them.")
 @neighbours_option
 @list_option
 @_clusters_option

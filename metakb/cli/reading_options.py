@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from metakb.cli.completion import columns
 from metakb.loaders.options import ReadOptions
 
 Command = Callable[..., Any]
@@ -28,9 +29,26 @@ _TABLE_OPTIONS = (
     click.option("--skip-ragged", is_flag=True, help="Skip lines with too many or too few fields."),
 )
 _DATASET_OPTIONS = (
-    click.option("--target", metavar="COLUMN", help="The column that holds the classes."),
-    click.option("--nominal", metavar="COLUMNS", multiple=True, help="Read these as categories."),
-    click.option("--ignore", metavar="COLUMNS", multiple=True, help="Leave these out."),
+    click.option(
+        "--target",
+        metavar="COLUMN",
+        shell_complete=columns,
+        help="The column that holds the classes.",
+    ),
+    click.option(
+        "--nominal",
+        metavar="COLUMNS",
+        shell_complete=columns,
+        multiple=True,
+        help="Read these as categories.",
+    ),
+    click.option(
+        "--ignore",
+        metavar="COLUMNS",
+        shell_complete=columns,
+        multiple=True,
+        help="Leave these out.",
+    ),
 )
 
 

@@ -8,6 +8,7 @@ from metakb.api.knowledge_base import KnowledgeBase
 from metakb.cli.options import (
     algorithms_option,
     family_option,
+    method_option,
     metric_option,
     name_option,
     study_option,
@@ -18,11 +19,13 @@ from metakb.cli.reading_options import dataset_options
 
 @click.command()
 @dataset_argument
-@click.option("-o", "--output", metavar="FILE", required=True, help="An .html file.")
+@click.option(
+    "-o", "--output", type=click.Path(), metavar="FILE", required=True, help="An .html file."
+)
 @study_option
 @metric_option
 @algorithms_option
-@click.option("--method", metavar="NAME", help="As in `suggest`.")
+@method_option(help="As in `suggest`.")
 @neighbours_option
 @family_option
 @name_option

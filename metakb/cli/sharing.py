@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 @click.command()
-@click.argument("target")
+@click.argument("target", type=click.Path())
 @click.argument("names", nargs=-1)
 @click.option(
     "--format",

@@ -9,11 +9,13 @@ import click
 
 from metakb.advice.methods import METHODS
 from metakb.api.knowledge_base import KnowledgeBase
+from metakb.cli.completion import file_or_dataset
 from metakb.cli.options import (
     algorithms_option,
     distance_option,
     k_option,
     list_option,
+    method_option,
     metric_option,
     objective_option,
     study_option,
@@ -26,10 +28,8 @@ if TYPE_CHECKING:
 
 
 @click.command()
-@click.argument("source", metavar="FILE|NAME", type=click.Path())
-@click.option(
-    "--method",
-    metavar="NAME",
+@click.argument("source", metavar="FILE|NAME", shell_complete=file_or_dataset)
+@method_option(
     default="auto",
     show_default=True,
     help=f"One of {', '.join(METHODS)}.",

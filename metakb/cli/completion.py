@@ -1,0 +1,74 @@
+"""What the shell offers for values that depend on the store or on a file."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from pathlib import Path
+
+import click
+from click.shell_completion import CompletionItem
+
+from metakb.errors import UserError
+from metakb.learners.catalogue import STANDARD_CLASS_NAMES
+
+Completer = Callable[[click.Context, click.Parameter, str], list[CompletionItem]]
+
+# Reading a larger file would hang the prompt.
+_LARGEST_READ = 20_000_000
+
+
+def among(names: Iterable[str]) -> Completer:
+    return lambda _, __, typed: _matching(names, typed)
+
+
+def stored(column: str, table: str | None = None) -> Completer:
+    """The store's names of a kind, within the study if one has been typed."""
+    return lambda ctx, _, typed: _matching(_stored(ctx, column, table or column), typed)
+
+
+def algorithms(ctx: click.Context, _: click.Parameter, typed: str) -> list[CompletionItem]:
+    measures = any(parameter.name == "jobs" for parameter in ctx.command.params)
+    built_in = [*STANDARD_CLASS_NAMES, "standard", "thesis", "bhatt"]
+    return _matching(built_in if measures else _stored(ctx, "algorithm", "algorithm"), typed)
+
+
+def file_or_dataset(ctx: click.Context, _: click.Parameter, typed: str) -> list[CompletionItem]:
+    """The shell can offer files or names but not both, and files come first."""
+    files = [CompletionItem(typed, type="file")]
+    if "/" in typed or any(path.name.startswith(typed) for path in Path().iterdir()):
+        return files
+    return _matching(_stored(ctx, "dataset", "dataset"), typed) or files
+
+
+def columns(ctx: click.Context, _: click.Parameter, typed: str) -> list[CompletionItem]:
+    """Those of the first file on the line."""
+    from metakb.loaders.formats import read_table
+    from metakb.loaders.options import DEFAULT_READING
+
+    arguments = (
+        ctx.params.get(p.name) for p in ctx.command.params if isinstance(p, click.Argument)
+    )
+    words = [word for one in arguments for word in (one if isinstance(one, tuple) else [one])]
+    # While an option waits for its value, click leaves the arguments unassigned.
+    for word in filter(None, [*words, *ctx.args]):
+        with suppress(UserError, OSError):
+            if (path := Path(word)).is_file() and path.stat().st_size <= _LARGEST_READ:
+                return _matching(read_table(path, DEFAULT_READING).columns, typed)
+    return []
+
+
+def _stored(ctx: click.Context, column: str, table: str) -> list[str]:
+    from metakb.store.database import Store
+
+    query = f"select distinct {column} from {table} where study = coalesce(?, study) order by 1"
+    with suppress(UserError), Store(ctx.find_root().params["db"]).read(lookup=True) as db:
+        return db.column(query, [ctx.params.get("study")])
+    return []
+
+
+def _matching(names: Iterable[str], typed: str) -> list[CompletionItem]:
+    """Completes the last of a list with commas. The shell would run a name's `$(…)` or `;`."""
+    before, comma, last = typed.rpartition(",")
+    plain = (name for name in names if all(c.isalnum() or c in "_-.+@" for c in name))
+    return [CompletionItem(before + comma + name) for name in plain if name.startswith(last)]
