@@ -4,20 +4,31 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from metakb.errors import UserError
+from metakb.loaders.options import ReadOptions
 
 if TYPE_CHECKING:
     from metakb.advice.race_classifier import RaceClassifier
     from metakb.api.characterising import characterise
     from metakb.api.knowledge_base import KnowledgeBase
+    from metakb.api.reading import as_dataset
     from metakb.dataset import Dataset
 
-__all__ = ["Dataset", "KnowledgeBase", "RaceClassifier", "UserError", "characterise"]
+__all__ = [
+    "Dataset",
+    "KnowledgeBase",
+    "RaceClassifier",
+    "ReadOptions",
+    "UserError",
+    "as_dataset",
+    "characterise",
+]
 
 # Imported on first use, so that `metakb --help` loads no numeric library.
 _HOMES = {
     "Dataset": "metakb.dataset",
     "KnowledgeBase": "metakb.api.knowledge_base",
     "RaceClassifier": "metakb.advice.race_classifier",
+    "as_dataset": "metakb.api.reading",
     "characterise": "metakb.api.characterising",
 }
 

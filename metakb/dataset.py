@@ -11,6 +11,7 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from metakb.errors import unknown_name
+from metakb.loaders.options import DEFAULT_READING, ReadOptions
 
 
 class Dataset:
@@ -22,6 +23,11 @@ class Dataset:
     An *aspect* is a named group of columns. `input` and `response` always exist, and columns in
     an aspect of your own (weights, say) are not inputs.
     """
+
+    options: ReadOptions = DEFAULT_READING
+    """How the table was read."""
+    notes: Sequence[str] = ()
+    """What reading it decided on the user's behalf."""
 
     def __init__(
         self,
@@ -81,18 +87,30 @@ class Dataset:
         """A digest of the inputs and the target. Column names and the file format do not count."""
         digest = blake2b(digest_size=16)
         for _, column in [*self.inputs.items(), (self.target, self.response)]:
-            if isinstance(column.dtype, pd.CategoricalDtype):
-                codes, labels = column.factorize()
+            values = column.values
+            if isinstance(values, pd.Categorical):
+                labels, codes = _in_order_of_appearance(values)
                 digest.update(b"nominal" + "\0".join(map(str, labels)).encode())
-                digest.update(codes.astype("<i4").data)
+                digest.update(codes.data)
             else:
-                values = column.to_numpy(dtype="<f8")
+                values = np.asarray(values, dtype="<f8")
                 # One bit pattern for every NaN, and one for both zeros.
                 digest.update(np.where(np.isnan(values), np.inf, values + 0.0).data)
         return digest.hexdigest()
 
     def _read(self, aspect: str) -> pd.DataFrame:
         return self._frame[list(self.aspects[aspect])]
+
+
+def _in_order_of_appearance(values: pd.Categorical) -> tuple[list[object], NDArray[np.int32]]:
+    """What `factorize` gives, without the cost of building categories for each column."""
+    seen = pd.unique(values.codes)
+    seen = seen[seen >= 0]
+    categories = values.categories.tolist()
+    # The spare last place keeps a gap's -1.
+    renumbered = np.full(len(categories) + 1, -1, dtype="<i4")
+    renumbered[seen] = np.arange(len(seen))
+    return [categories[code] for code in seen.tolist()], renumbered[values.codes]
 
 
 class _View(Dataset):

@@ -8,14 +8,22 @@ __all__ = ["UserError", "install_line", "require_extra", "unknown_name"]
 
 
 def install_line(extra: str) -> str:
-    """The command that adds an optional extra, run in a clone of the project."""
-    return f'pip install ".[{extra}]"'
+    """The command that adds an extra. It names the libraries, so it needs no clone of metakb."""
+    from importlib.metadata import requires
+
+    from packaging.requirements import Requirement
+
+    libraries = [
+        f'"{line.partition(";")[0]}"'
+        for line in requires("metakb-ml") or ()
+        if (marker := Requirement(line).marker) and marker.evaluate({"extra": extra})
+    ]
+    return f"pip install {' '.join(libraries)}"
 
 
 def require_extra(module: str, extra: str) -> None:
     """Stop with the install line unless `module` can be imported."""
     if find_spec(module) is None:
         raise UserError(
-            f"This needs {module}, which is not installed. "
-            f"In your clone of metakb, run: {install_line(extra)}"
+            f"This needs {module}, from the extra {extra!r}. Run: {install_line(extra)}"
         )

@@ -15,6 +15,8 @@ def as_list(names: Names, noun: str = "algorithm") -> list[str] | None:
         return None
     if isinstance(names, str):
         names = filter(None, map(str.strip, names.split(",")))
-    if not (distinct := list(dict.fromkeys(names))):
+    if not (listed := list(names)):
         raise UserError(f"Name at least one {noun}, or leave the option out.")
-    return distinct
+    if strays := [name for name in listed if not isinstance(name, str)]:
+        raise UserError(f"Each {noun} must be given by its name here, not as {strays[0]!r}.")
+    return list(dict.fromkeys(listed))

@@ -9,7 +9,7 @@ import numpy as np
 
 from metakb.advice import methods
 from metakb.advice.auto import MOST_DATASETS, Auto, judge
-from metakb.advice.experience import Experience, Floats, fold_of, load
+from metakb.advice.experience import Experience, Floats, load
 from metakb.advice.forecast import SHORTEST_SECONDS, Forecast
 from metakb.advice.machine import slowdown
 from metakb.advice.question import Query, Question
@@ -77,9 +77,7 @@ def experience_for(
     known = known.take(~np.isin(known.families, query.withheld))
     if method == "auto" and query.family is not None:
         # The whole fold, as for the stored rankings, so that an option does not shift the rest.
-        others = known.folds != fold_of(query.family)
-        if others.any():
-            return known.take(others)
+        return known.apart_from(query.family)
     return known
 
 

@@ -16,6 +16,7 @@ from metakb.advice.ranker import Ranker
 from metakb.advice.relatives import NEAREST_PROBE
 from metakb.advice.scoring import score
 from metakb.advice.subject import PROBES, Subject
+from metakb.display import Displayed, View
 from metakb.errors import UserError
 from metakb.progress import counting
 from metakb.store.reader import Reader, macro_call
@@ -36,7 +37,7 @@ _SCORED_COLUMNS = ("expected", "low", "high", "shortlist")
 
 
 @dataclass(frozen=True, repr=False)
-class Evaluation:
+class Evaluation(Displayed):
     """`per_dataset` has a row for each method and dataset; everything else summarises it.
 
     Its columns are `method`, `dataset`, `family`, `synthetic`, `rows`, the `FIGURES`, and whether
@@ -63,11 +64,8 @@ class Evaluation:
         stacked: pd.DataFrame = pd.concat(parts, names=["size"])
         return stacked.reset_index("size").reset_index(drop=True)
 
-    def __repr__(self) -> str:
-        return f"{self.heading}\n{self.summary.round(3).to_string(index=False)}"
-
-    def _repr_html_(self) -> str:
-        return self.summary.round(3).to_html(index=False, na_rep="")
+    def view(self) -> View:
+        return View(self.heading, self.summary.round(3))
 
     @property
     def heading(self) -> str:

@@ -78,6 +78,11 @@ class Experience:
         }
         return replace(self, **arrays)
 
+    def apart_from(self, family: str) -> Experience:
+        """Without the family's whole fold or, if that leaves nothing, without the family alone."""
+        others = self.folds != fold_of(family)
+        return self.take(others if others.any() else self.families != family)
+
     def only(self, algorithms: list[str]) -> Experience:
         kept = [self.algorithms.index(name) for name in algorithms]
         arrays = {n: getattr(self, n)[:, kept] for n in ("loss", "failed", "seconds", "places")}

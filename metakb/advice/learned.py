@@ -87,10 +87,11 @@ def _is_stale(fitted: dict[str, Any], now: dict[str, Any], described: int) -> bo
 def _held_out_rankings(training: Experience, queries: Experience) -> pa.Table:
     datasets: list[str] = []
     columns: dict[str, list[Any]] = {name: [] for name in ("rank", *_FIGURES)}
-    folds = queries.folds
-    for fold in counting(np.unique(folds), "Learning"):
-        asked = queries.take(folds == fold)
-        others = training.take(training.folds != fold)
+    # The families of a fold share one fit, unless that fold is all there is to learn from.
+    groups = queries.folds if len(set(training.folds)) > 1 else queries.families
+    for group in counting(np.unique(groups), "Learning"):
+        asked = queries.take(groups == group)
+        others = training.apart_from(asked.families[0])
         if not len(others):
             continue
         datasets += list(asked.datasets)

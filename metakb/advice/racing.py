@@ -17,12 +17,14 @@ from metakb.advice.consulting import experience_for, on_this_machine
 from metakb.advice.experience import Flags
 from metakb.advice.forecast import FEWEST_SCENARIOS, Forecast
 from metakb.advice.question import Query, Values
+from metakb.advice.recipe import building
 from metakb.advice.subject import PROBES, find_subject
 from metakb.benchmark.algorithms import Algorithm
 from metakb.benchmark.pools import Pool
 from metakb.benchmark.protocols import PROTOCOLS
 from metakb.benchmark.tasks import Failure, Measurement, Outcome, Trial
 from metakb.dataset import Dataset
+from metakb.display import Displayed, View
 from metakb.errors import UserError, unknown_name
 from metakb.progress import progress
 from metakb.store.reader import Reader
@@ -36,17 +38,21 @@ Results = Mapping[str, Mapping[int, Measurement | Failure]]
 
 
 @dataclass(frozen=True, repr=False)
-class Race:
+class Race(Displayed):
     """`standings` has a row per algorithm, measured ones first.
 
     They are ordered by `expected`, which joins the forecast with the passes run so far, and so
     does not crown an algorithm for one lucky pass. `measured` is the plain mean of its passes.
+    `code`, `fitting` and `notes` are as in a suggestion, for the winner.
     """
 
     dataset: str
     metric: str
     standings: pd.DataFrame
     seconds: float
+    code: str | None = None
+    fitting: str | None = None
+    notes: Sequence[str] = ()
 
     @property
     def winner(self) -> str:
@@ -61,11 +67,9 @@ class Race:
             f"with {self.metric} {first['measured']:.4f} over {passes}."
         )
 
-    def __repr__(self) -> str:
-        return f"{self.heading}\n{self.standings.round(4).to_string(index=False, na_rep='-')}"
-
-    def _repr_html_(self) -> str:
-        return self.standings.round(4).to_html(index=False, na_rep="")
+    def view(self) -> View:
+        table = self.standings.dropna(axis="columns", how="all")
+        return View(self.heading, table, self.notes, [self.code, self.fitting])
 
 
 def check_race(budget: float, metric: str) -> None:
@@ -144,12 +148,8 @@ class Runner:
         seed: int = 0,
         earlier: Results | None = None,
     ) -> None:
-        self._dataset, self._algorithms, self._metric, self._seed = (
-            dataset,
-            algorithms,
-            metric,
-            seed,
-        )
+        self._dataset, self._algorithms = dataset, algorithms
+        self._metric, self._seed = metric, seed
         self._position = {algorithm.name: n for n, algorithm in enumerate(algorithms)}
         # The root of an error rate has variance 1/(4m) on m test rows, and a pass tests n/e.
         self._belief = Belief(forecast, noise=e / (4 * len(dataset)))
@@ -190,7 +190,11 @@ class Runner:
             ]
             cure = f"One failed with: {reasons[0]}" if reasons else "Raise --budget."
             raise UserError(f"No algorithm finished within {budget:g} s. {cure}")
-        return Race(self._dataset.name, self._metric, self._standings(), monotonic() - started)
+        standings = self._standings()
+        winner = self._position[standings["algorithm"].iloc[0]]
+        passes = (r for r in self._results[winner].values() if isinstance(r, Measurement))
+        code = building(self._algorithms[winner].definition, (r.parameters for r in passes))
+        return Race(self._dataset.name, self._metric, standings, monotonic() - started, code)
 
     def _allowed(self, left: float) -> Flags:
         most = PROTOCOLS[PROTOCOL].default_passes(len(self._dataset))

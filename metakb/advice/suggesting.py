@@ -21,6 +21,7 @@ _COLUMNS = (
     "rank", "algorithm", "score", "expected", "low", "high", "chance_near_best",
     "expected_seconds", "shortlist", "has_evidence", "measured", "measured_seconds", "failed",
 )  # fmt: skip
+_RARE = 0.1
 _ONLY_IN_SQL = ("datasets", "dataset", "study", "metric", "method")
 
 
@@ -70,7 +71,13 @@ def suggest(db: Reader, subject: Subject, query: Query, question: Question) -> S
         notes += _estimated_elsewhere(db, subject, rows, neighbours)
     notes += _unknown_family(db, subject, query.given_family)
     probes = query.values(PROBES) if list_name == PROBES else {}
+    notes += _rare_classes(db, subject, probes.get("majority_error"))
+    if query.content is not None:
+        from metakb.advice.giveaway import giveaways
+
+        notes += giveaways(query.content)
     best = rows[0]["algorithm"]
+    usable = next((row["algorithm"] for row in rows if row.get("installed", True)), best)
     return Suggestion(
         dataset=query.name,
         study=subject.study,
@@ -84,7 +91,7 @@ def suggest(db: Reader, subject: Subject, query: Query, question: Question) -> S
         majority_error=probes.get("majority_error"),
         classes=round(10**digits) if (digits := probes.get("log_classes")) else None,
         probe_rows=_probe_rows(probes, relied_on.get(best, [])),
-        code=recipe(db, subject, best, [row["dataset"] for row in neighbours]),
+        code=recipe(db, subject, usable, [row["dataset"] for row in neighbours]),
         notes=notes,
     )
 
@@ -174,9 +181,7 @@ def _not_installed(rows: list[Row]) -> list[str]:
         row["installed"] = is_installed(row["algorithm"])
     if not (absent := [row["algorithm"] for row in rows if not row["installed"]]):
         return []
-    return [
-        f"Not installed: {', '.join(absent)}. In your clone of metakb, run: {install_line('boost')}"
-    ]
+    return [f"Not installed: {', '.join(absent)}. Run: {install_line('boost')}"]
 
 
 def _neighbours(
@@ -231,6 +236,17 @@ def _unknown_family(db: Reader, subject: Subject, family: str | None) -> list[st
         return []
     hint = f" That dataset is in the family {families[0]!r}." if families else ""
     return [f"No stored dataset is in the family {family!r}, so --family withholds none.{hint}"]
+
+
+def _rare_classes(db: Reader, subject: Subject, majority_error: float | None) -> list[str]:
+    if subject.metric != "error" or majority_error is None or majority_error > _RARE:
+        return []
+    balanced = "from metric where study = ? and metric = 'balanced_error'"
+    cure = " Try --metric balanced_error." if db.rows(balanced, [subject.study]) else ""
+    return [
+        f"One class has {1 - majority_error:.0%} of the rows, so a low error can mean that the "
+        f"others are never found.{cure}"
+    ]
 
 
 def _probe_rows(probes: Values, relied_on: list[str]) -> list[Row]:

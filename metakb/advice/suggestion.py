@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from dataclasses import asdict, dataclass, field
-from html import escape
 from typing import TYPE_CHECKING, Any
+
+from metakb.advice.methods import ESTIMATING
+from metakb.display import Displayed, View
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -15,12 +17,13 @@ _ESSENTIAL_COLUMNS = ("rank", "algorithm", "score")
 
 
 @dataclass(frozen=True, repr=False)
-class Suggestion:
+class Suggestion(Displayed):
     """A ranking of algorithms for one table, with the evidence behind it.
 
     `rows`, `neighbour_rows` and `probe_rows` are plain dicts; `ranking` and `neighbours` give
     DataFrames. Of the study's `datasets` with results, `described` have the list `list_name`.
-    `code` is Python that builds the first algorithm, and `notes` are caveats to read.
+    `code` is Python that builds the first installed algorithm as `model`, `fitting` is Python that
+    fits it on the table, and `notes` are caveats to read.
     """
 
     dataset: str
@@ -36,6 +39,7 @@ class Suggestion:
     classes: int | None = None
     probe_rows: list[Row] = field(default_factory=list)
     code: str | None = None
+    fitting: str | None = None
     notes: list[str] = field(default_factory=list)
 
     @property
@@ -106,7 +110,8 @@ class Suggestion:
         ):
             if probes:
                 errors = ", ".join(f"{row['probe']} {row['error']:.1%}" for row in probes)
-                lines.append(f"{wording} (error on a sample): {errors}.")
+                plain = "plain " if self.metric == "balanced_error" else ""
+                lines.append(f"{wording} ({plain}error on a sample): {errors}.")
         return lines
 
     def to_dict(self) -> dict[str, Any]:
@@ -116,14 +121,35 @@ class Suggestion:
         fields = {renamed.get(name, name): value for name, value in asdict(self).items()}
         return fields | {"shortlist": self.shortlist}
 
-    def __repr__(self) -> str:
-        table = self.ranking.round(4).to_string(index=False, na_rep="-")
-        return "\n".join(
-            [self.heading, table, *self.evidence, *self.notes, self.code or ""]
-        ).strip()
+    def _table(self) -> list[Row]:
+        """The ranking as it is printed for a person: rounded, and without empty columns."""
+        rows = list(map(self._shown, self.rows))
+        filled = [name for name in rows[0] if any(row[name] is not None for row in rows)]
+        return [{name: row[name] for name in filled} for row in rows]
 
-    def _repr_html_(self) -> str:
-        table = self.ranking.round(4).to_html(index=False, na_rep="")
-        lines = "".join(f"<p>{escape(line)}</p>" for line in (*self.evidence, *self.notes))
-        code = f"<pre>{escape(self.code)}</pre>" if self.code else ""
-        return f"<p><b>{escape(self.heading)}</b></p>{table}{lines}{code}"
+    def _shown(self, row: Row) -> Row:
+        def rounded(name: str) -> float | None:
+            cell = row[name]
+            return cell and float(f"{cell:.3g}" if cell >= 1 else f"{cell:.3f}")
+
+        chance, seconds = row["chance_near_best"], row["expected_seconds"]
+        absent = "" if row.get("installed", True) else " (not installed)"
+        return {
+            "rank": row["rank"],
+            "algorithm": row["algorithm"] + absent,
+            # An estimating method's score is its estimate, or means nothing beside it.
+            "score": None if self.method in ESTIMATING else row["score"],
+            "applicable": row.get("applicable"),
+            "beats": ", ".join(row["beats"]) if row.get("beats") else None,
+            self.metric: rounded("expected"),
+            "80%_low": rounded("low"),
+            "80%_high": rounded("high"),
+            "near_best": None if chance is None else f"{chance:4.0%}",
+            "seconds": seconds and float(f"{seconds:.2g}"),
+            "measured": rounded("measured"),
+            "failed": row["failed"] or None,
+        }
+
+    def view(self) -> View:
+        lines = [*self.evidence, *self.notes]
+        return View(self.heading, self._table(), lines, [self.code, self.fitting])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -55,6 +56,7 @@ class Advising(Base):
         applicability, pairwise, best and regression.
         """
         from metakb.advice.question import Query, Question
+        from metakb.advice.recipe import fitting
         from metakb.advice.subject import find_subject
         from metakb.advice.suggesting import suggest
 
@@ -91,7 +93,8 @@ class Advising(Base):
             )
             check_measurable(dataset)
             subject = find_subject(db, db.resolve_study(study, None, dataset.fingerprint), metric)
-            return suggest(db, subject, Query.of(db, subject, dataset, family), question)
+            answer = suggest(db, subject, Query.of(db, subject, dataset, family), question)
+        return replace(answer, fitting=answer.code and fitting(source, dataset, nominal, ignore))
 
     @progress("Evaluating")
     def evaluate(

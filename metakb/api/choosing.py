@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from time import monotonic
 from typing import TYPE_CHECKING, Any
 
@@ -51,7 +52,9 @@ class Choosing(Measuring):
 
         # The workers load their libraries while the table is read and probed.
         with open_pool(jobs) as pool:
+            from metakb.advice.giveaway import giveaways
             from metakb.advice.racing import PROTOCOL, Runner, check_race, prior
+            from metakb.advice.recipe import fitting
             from metakb.benchmark.algorithms import resolve_algorithms
 
             metric = metric or "error"
@@ -74,7 +77,8 @@ class Choosing(Measuring):
                 race = runner.run(pool, started, budget, recorder.add)
                 pool.close()
                 recorder.describe(entry, known=lists)
-        return race
+        code = race.code and fitting(source, dataset, nominal, ignore)
+        return replace(race, dataset=entry.name, fitting=code, notes=giveaways(dataset))
 
     @progress("Choosing")
     def next(

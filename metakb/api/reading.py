@@ -26,17 +26,23 @@ def as_dataset(
     name: str | None = None,
     options: ReadOptions | None = None,
 ) -> Dataset:
-    """Read a path, a database URL or a DataFrame, and log what was decided on the way."""
+    """Read a path, a database URL or a DataFrame as every command does.
+
+    Its `inputs` and `response` are ready to fit a learner on, and `notes` say what was decided.
+    """
     if isinstance(source, Dataset):
         if nominal or ignore or target not in (None, source.target):
             raise UserError("A Dataset has its target and inputs already. Pass a DataFrame.")
         renamed = copy(source)
         renamed.name = name or source.name
         return renamed if name else source
-    loaded = read_dataset(
-        source, target=target, nominal=nominal, ignore=ignore, options=options or DEFAULT_READING
-    )
+    options = options or DEFAULT_READING
+    loaded = read_dataset(source, target=target, nominal=nominal, ignore=ignore, options=options)
     name = name or loaded.name
     for note in loaded.notes:
         log.warning("%s: %s", name, note)
-    return Dataset(loaded.frame, loaded.target, name=name, declared_classes=loaded.declared_classes)
+    dataset = Dataset(
+        loaded.frame, loaded.target, name=name, declared_classes=loaded.declared_classes
+    )
+    dataset.options, dataset.notes = options, loaded.notes
+    return dataset

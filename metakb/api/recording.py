@@ -16,7 +16,7 @@ from metakb.benchmark.algorithms import Algorithm
 from metakb.benchmark.tasks import Failure, Measurement, Outcome
 from metakb.dataset import Dataset
 from metakb.errors import UserError
-from metakb.store import records
+from metakb.store import records, removal
 from metakb.store.files import StoreBusy
 from metakb.store.spool import Spool
 from metakb.store.writer import Writer
@@ -55,6 +55,7 @@ class Recorder:
         self._write, self._spool, self.study = write, spool, study
         self._entries: dict[str, Entry] = {}
         self._touched: set[str] = set()
+        self._new: list[str] = []
         self._written_at = monotonic()
 
     def __enter__(self) -> Self:
@@ -66,6 +67,7 @@ class Recorder:
         try:
             with self._write(learn=interruption is None) as db:
                 db.touch(self.study.name, self._touched)
+                self._free_unused_names(db)
         except StoreBusy as busy:
             log.warning(
                 "%s\nNothing is lost: the results wait in %s, and the next write stores them.",
@@ -96,6 +98,7 @@ class Recorder:
                 if known_as not in (None, dataset.name):
                     log.info("%r is the data that the study calls %r.", dataset.name, known_as)
                 record = replace(record, name=db.add_dataset(self.study.name, record))
+                self._new += [record.name] if known_as is None else []
                 entries.setdefault(dataset.fingerprint, self._entry(db, dataset, record, seed))
         self._touched |= db.touched.get(self.study.name, set())
         self._entries |= entries
@@ -130,6 +133,18 @@ class Recorder:
             with suppress(StoreBusy), self._write(learn=False):
                 pass
             self._written_at = monotonic()
+
+    def _free_unused_names(self, db: Writer) -> None:
+        """A run that ends before its first result must not leave the name taken."""
+        if unused := db.column(
+            """
+            select unnest($new::varchar[])
+            except select dataset from result_summary where study = $study
+            except select dataset from characteristic_vector where study = $study
+            """,
+            {"new": self._new, "study": self.study.name},
+        ):
+            removal.carry_out(db, records.Removal(self.study.name, tuple(unused), (), 0))
 
     def _append(self, batch: records.Batch) -> None:
         try:

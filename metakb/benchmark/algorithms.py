@@ -18,7 +18,7 @@ from metakb.benchmark.definitions import define, library_versions, parts
 from metakb.errors import UserError, require_extra, unknown_name
 from metakb.learners import STANDARD, THESIS, Tuned
 from metakb.learners.base import TableClassifier
-from metakb.learners.catalogue import OPTIONAL_NAMES, is_installed
+from metakb.learners.catalogue import GROUPS, OPTIONAL_NAMES, is_installed
 from metakb.names import as_list
 
 AlgorithmSpec: TypeAlias = Any
@@ -91,7 +91,7 @@ def _built_in(name: str) -> Mapping[str, type]:
         return BHATT
     if name in BHATT:
         return {name: BHATT[name]}
-    raise unknown_name("algorithm", name, ["standard", "thesis", "bhatt", *STANDARD, *BHATT])
+    raise unknown_name("algorithm", name, [*GROUPS, *STANDARD, *BHATT])
 
 
 def _call_factory(path: str) -> Any:

@@ -9,14 +9,15 @@ from __future__ import annotations
 import shlex
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass, field
-from html import escape
+from dataclasses import asdict, dataclass
 from math import sqrt
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import chdtrc
+
+from metakb.display import Displayed, View
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -37,8 +38,8 @@ class Standing:
     failed: bool
 
 
-@dataclass(frozen=True)
-class Comparison:
+@dataclass(frozen=True, repr=False)
+class Comparison(Displayed):
     """Algorithms compared over *blocks*: a dataset's passes, or a study's datasets.
 
     `standings` are in podium order. `values` has a row per block and a column per standing, NaN for
@@ -52,8 +53,8 @@ class Comparison:
     standings: tuple[Standing, ...]
     friedman: float
     critical_difference: float | None
-    values: NDArray[np.float64] = field(repr=False)
-    tested: NDArray[np.bool_] = field(repr=False)
+    values: NDArray[np.float64]
+    tested: NDArray[np.bool_]
 
     @property
     def blocks(self) -> int:
@@ -119,6 +120,8 @@ class Comparison:
         if self.blocks < 2 or len(self.ranked) < 2:
             return f"{over}: no test, which needs two algorithms that share {self._count(2)}."
         finding = "the algorithms differ" if self.p_value <= ALPHA else "no difference is shown"
+        if self.p_value <= ALPHA and len(self.groups()) == 1:
+            finding += ", but no single pair does yet"
         return (
             f"{over}: {finding} (Friedman {self.friedman:.2f}, p = {self.p_value:.2g}). "
             f"The critical difference is {self.critical_difference:.2f} mean ranks."
@@ -159,12 +162,8 @@ class Comparison:
             f"{self._count(len(shared))} that they share."
         )
 
-    def __str__(self) -> str:
-        return f"{self.to_frame().to_string(index=False)}\n{self.verdict}\n{self.gaps}"
-
-    def _repr_html_(self) -> str:
-        table = self.to_frame().to_html(index=False, na_rep="")
-        return f"<p>{escape(self.verdict)}</p>{table}<p>{escape(self.gaps)}</p>"
+    def view(self) -> View:
+        return View(self.verdict, self.to_frame(), [self.gaps])
 
     def _count(self, blocks: int) -> str:
         one, many = ("dataset", "datasets") if self.dataset is None else ("pass", "passes")

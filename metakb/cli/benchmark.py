@@ -7,9 +7,9 @@ import click
 from metakb.api.knowledge_base import KnowledgeBase
 from metakb.benchmark.tasks import DEFAULT_TIMEOUT
 from metakb.cli.options import (
-    algorithms_option,
     family_option,
     jobs_option,
+    learners_option,
     name_option,
     passes_option,
     protocol_option,
@@ -21,7 +21,7 @@ from metakb.cli.reading_options import dataset_options
 
 @click.command()
 @click.argument("files", metavar="FILE...", nargs=-1, required=True, type=click.Path())
-@algorithms_option
+@learners_option
 @protocol_option
 @passes_option
 @click.option("--seed", type=int, metavar="N", help="For a dataset new to the study.  [default: 0]")
@@ -58,12 +58,11 @@ def benchmark(
     """Measure learners on your tables, and store the results.
 
     Only what the study lacks is measured, so the same command resumes an interrupted run.
-    --algorithms takes learners, the groups standard (the default), thesis and bhatt, and your own
-    as module:factory or name=module:factory.
+    To compare a classifier of your own on just these tables, give them a --study of their own.
 
     \b
     Examples:
       metakb benchmark data/*.csv --target class
-      metakb benchmark churn.csv --target churned --algorithms svm,mine=models:build
+      metakb benchmark *.csv --target y --study paper --algorithms standard,mine=models:build
     """
     print_rows(kb.benchmark(files, **reading, **choices), format)

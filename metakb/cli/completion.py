@@ -10,7 +10,6 @@ import click
 from click.shell_completion import CompletionItem
 
 from metakb.errors import UserError
-from metakb.learners.catalogue import STANDARD_CLASS_NAMES
 
 Completer = Callable[[click.Context, click.Parameter, str], list[CompletionItem]]
 
@@ -25,12 +24,6 @@ def among(names: Iterable[str]) -> Completer:
 def stored(column: str, table: str | None = None) -> Completer:
     """The store's names of a kind, within the study if one has been typed."""
     return lambda ctx, _, typed: _matching(_stored(ctx, column, table or column), typed)
-
-
-def algorithms(ctx: click.Context, _: click.Parameter, typed: str) -> list[CompletionItem]:
-    measures = any(parameter.name == "jobs" for parameter in ctx.command.params)
-    built_in = [*STANDARD_CLASS_NAMES, "standard", "thesis", "bhatt"]
-    return _matching(built_in if measures else _stored(ctx, "algorithm", "algorithm"), typed)
 
 
 def file_or_dataset(ctx: click.Context, _: click.Parameter, typed: str) -> list[CompletionItem]:

@@ -59,6 +59,10 @@ class _Commands(click.Group):
             return super().invoke(ctx)
         except UserError as error:
             raise click.ClickException(_printable_lines(str(error))) from error
+        except MemoryError as error:
+            raise click.ClickException(
+                "There is not enough memory for this. Use a sample of the rows, or fewer columns."
+            ) from error
 
 
 class _Notices(logging.Handler):

@@ -6,8 +6,8 @@ import click
 
 from metakb.api.knowledge_base import KnowledgeBase
 from metakb.cli.options import (
-    algorithms_option,
     jobs_option,
+    learners_option,
     passes_option,
     protocol_option,
     study_option,
@@ -41,7 +41,7 @@ from metakb.cli.reading_options import dataset_options
     help="The most remote share, which uncertainty sets aside.",
 )
 @click.option("--seed", type=int, metavar="N", default=0, show_default=True, help="For random.")
-@algorithms_option
+@learners_option
 @protocol_option
 @passes_option
 @jobs_option

@@ -6,6 +6,7 @@ import click
 
 from metakb.advice.methods import METHODS
 from metakb.cli import completion
+from metakb.learners.catalogue import GROUPS, STANDARD_CLASS_NAMES
 from metakb.names import as_list
 
 
@@ -26,13 +27,16 @@ metric_option = click.option(
     help="What to judge by, such as error or balanced_error.",
 )
 # Reaches the command as a list of names, or None when not given.
-algorithms_option = click.option(
-    "--algorithms",
-    metavar="A,B,...",
-    multiple=True,
-    callback=_split_names,
-    shell_complete=completion.algorithms,
-    help="Only these algorithms, separated by commas.",
+_algorithms = partial(
+    click.option, "--algorithms", metavar="A,B,...", multiple=True, callback=_split_names
+)
+algorithms_option = _algorithms(
+    shell_complete=completion.stored("algorithm"), help="Only these of the study's algorithms."
+)
+learners_option = _algorithms(
+    shell_complete=completion.among([*STANDARD_CLASS_NAMES, *GROUPS]),
+    help=f"What to measure: learners, the groups {', '.join(GROUPS)}, or name=module:factory."
+    "  [default: standard]",
 )
 name_option = click.option(
     "--name", metavar="NAME", help="The dataset's name.  [default: the file's stem]"

@@ -9,6 +9,7 @@ import re
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
+from textwrap import fill
 from typing import TYPE_CHECKING, Any
 from unicodedata import combining, east_asian_width
 
@@ -17,6 +18,8 @@ import click
 if TYPE_CHECKING:
     import pandas as pd
     import pyarrow as pa
+
+    from metakb.display import View
 
 format_option = click.option(
     "--format",
@@ -47,6 +50,18 @@ def print_rows(rows: Sequence[Mapping[str, Any]] | pd.DataFrame | pa.Table, form
         _print_csv(names, columns)
     else:
         _print_table(names, columns)
+
+
+def print_view(view: View) -> None:
+    """Print a result for a person."""
+    click.echo(printable(view.heading) + "\n")
+    print_rows(view.table, "table")
+    sentences = [
+        fill(printable(sentence), 100, subsequent_indent="  ", break_on_hyphens=False)
+        for sentence in view.sentences
+    ]
+    for lines in filter(None, [sentences, list(map(printable, view.code.splitlines()))]):
+        click.echo("\n".join(["", *lines]))
 
 
 def print_json(value: Any) -> None:

@@ -6,14 +6,14 @@ import click
 
 from metakb.api.knowledge_base import KnowledgeBase
 from metakb.cli.options import (
-    algorithms_option,
     family_option,
     jobs_option,
+    learners_option,
     metric_option,
     name_option,
     study_option,
 )
-from metakb.cli.output import format_option, print_rows, printable
+from metakb.cli.output import format_option, print_rows, print_view, printable
 from metakb.cli.reading_options import dataset_options
 
 
@@ -22,7 +22,7 @@ from metakb.cli.reading_options import dataset_options
 @click.option(
     "--budget", type=float, metavar="SECONDS", default=60, show_default=True, help="When to stop."
 )
-@algorithms_option
+@learners_option
 @metric_option
 @jobs_option
 @study_option
@@ -44,5 +44,9 @@ def race(
       metakb race churn.csv --target churned --budget 60
     """
     result = kb.race(file, **reading, **choices)
-    click.echo(printable(result.heading), err=format != "table")
+    if format == "table":
+        print_view(result.view())
+        return
+    for line in (result.heading, *result.notes):
+        click.echo(printable(line), err=True)
     print_rows(result.standings, format)

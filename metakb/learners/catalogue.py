@@ -17,6 +17,7 @@ STANDARD_CLASS_NAMES = {
     "xgboost": "XGBoost",
 }
 THESIS_NAMES = ("lda", "naive_bayes", "knn", "tree", "svm", "nnet")
+GROUPS = ("standard", "thesis", "bhatt")
 # Each of these is also the name of the module it needs.
 OPTIONAL_NAMES = ("lightgbm", "xgboost")
 

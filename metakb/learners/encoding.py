@@ -67,9 +67,7 @@ class Encoder:
         scaled = np.where(present, continuous - self._mean, 0) / self._spread
         codes = np.empty((len(scaled), len(self._categories)), dtype=np.intp)
         for position, (_, column) in enumerate(nominal.items()):
-            found, labels = _factorise(column)
-            known = self._categories[position]
-            codes[:, position] = np.array([known.get(label, -1) for label in labels])[found]
+            codes[:, position] = _codes(column, self._categories[position])
         return Encoded(
             scaled,
             np.hstack([codes, ~present[:, self._gappy]]),
@@ -80,6 +78,21 @@ class Encoder:
 def _factorise(column: pd.Series) -> tuple[Ints, list[str | None]]:
     found, labels = column.array.factorize(use_na_sentinel=False)
     return found, [None if pd.isna(label) else str(label) for label in labels.tolist()]
+
+
+def _codes(column: pd.Series, known: dict[str | None, int]) -> Ints:
+    found, labels = _factorise(column)
+    codes = np.array([known.get(label, -1) for label in labels], dtype=np.intp)
+    kind = column.dtype.categories.dtype if column.dtype == "category" else column.dtype
+    if is_continuous(kind) and (codes < 0).any():
+        # pandas reads the label 47 as 47.0 in a batch that has a gap, or that has no words.
+        numbers = pd.to_numeric(
+            pd.Series([*known, *labels], dtype=object), errors="coerce"
+        ).tolist()
+        by_number = dict(zip(numbers[: len(known)], known.values(), strict=True))
+        by_value = [by_number.get(number, -1) for number in numbers[len(known) :]]
+        codes = np.where(codes < 0, by_value, codes)
+    return np.asarray(codes[found])
 
 
 def _commonest(column: pd.Series) -> dict[str | None, int]:

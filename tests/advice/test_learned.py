@@ -1,7 +1,10 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from metakb.advice.auto import Auto
+from metakb.advice.experience import fold_of
 from tests.advice.studies import stored, two_regimes
 from tests.store.stores import add_errors, add_vectors
 
@@ -47,3 +50,11 @@ def test_a_removed_dataset_or_algorithm_loses_its_rankings(kb):
     after = scores(kb)
     assert "d000" not in after
     assert {len(row) for row in after.values()} == {3}
+
+
+def test_a_study_whose_families_share_a_fold_has_stored_rankings(tmp_path):
+    families = [name for n in range(99) if fold_of(name := f"family{n}") == 0][:3]
+    known = replace(two_regimes(3), families=np.array(families, dtype=object))
+    kb = stored(tmp_path / "kb.duckdb", known)
+    asked_anew = kb.suggest("d000", max_seconds=1e9).ranking.sort_values("algorithm")
+    assert scores(kb)["d000"] == pytest.approx(asked_anew["score"].tolist())

@@ -45,6 +45,8 @@ def test_a_race_stores_what_a_benchmark_would_and_goes_on_from_it():
     race = kb.race(frame, algorithms=algorithms, budget=100, jobs=1)
     assert race.winner == "lda"
     assert race.standings["passes"].tolist() == [10, 10]
+    exec(f"{race.code}\n{race.fitting}", made := {"source": frame})
+    assert type(made["model"]).__name__ == "LDA"
     stored = kb.sql("from result order by all")
     summary = kb.benchmark(frame, algorithms=algorithms)
     assert sorted(summary["error"]) == pytest.approx(race.standings["measured"].tolist())
@@ -64,6 +66,7 @@ def test_the_deadline_stops_a_run_without_recording_a_failure():
     with pytest.raises(UserError, match="Raise --budget"):
         kb.race(mixed_frame(), algorithms=Endless(), budget=4, jobs=1)
     assert kb.sql("from result").empty
+    assert kb.sql("from dataset").empty
 
 
 def test_the_race_is_a_classifier(tmp_path):

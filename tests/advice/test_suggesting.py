@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 from click.testing import CliRunner
 
+import metakb
 from metakb import KnowledgeBase, UserError
 from metakb.advice.methods import IN_SQL, METHODS
 from metakb.cli.main import main
@@ -93,10 +94,10 @@ def test_a_csv_goes_in_and_an_answer_comes_out_leaving_nothing_behind():
     for part in ("method auto", "study 'standard'", "Shortlist:", "Similar datasets", "55.8%"):
         assert part in printed
     built = {}
-    exec(printed.splitlines()[-1], built)
-    frame = pd.read_csv(PENGUINS).sample(frac=1, random_state=0)
-    species = frame.pop("species")
-    assert built["model"].fit(frame[::2], species[::2]).score(frame[1::2], species[1::2]) > 0.95
+    exec(printed.rpartition("\n\n")[2], built)
+    frame = pd.read_csv(PENGUINS)
+    new_rows = metakb.as_inputs(frame.drop(columns="species"), like=built["table"])
+    assert built["model"].score(new_rows, frame["species"]) > 0.95
     assert not list(Path().iterdir())
 
 
@@ -219,7 +220,7 @@ def test_a_learner_that_is_not_installed_is_marked():
         "from metakb.cli.main import main; main(['suggest', 'sonar'])"
     )
     assert "xgboost (not installed)" in printed
-    assert 'pip install ".[boost]"' in printed
+    assert 'pip install "lightgbm>=' in printed
 
 
 @pytest.mark.parametrize("method", ["auto", "ar", "nwe", "global", "global_rank", "regression"])

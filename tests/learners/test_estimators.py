@@ -62,3 +62,11 @@ def test_dates_are_continuous_so_that_unseen_ones_have_neighbours():
 def test_rows_without_a_class_are_named_as_the_cause():
     with pytest.raises(ValueError, match="y is NaN in 1 of 3 rows"):
         KNN().fit([[0], [1], [2]], pd.Series(["a", None, "b"]))
+
+
+@pytest.mark.parametrize("dtype", [float, int, "Int64", "category"])
+def test_a_label_is_recognised_when_a_batch_holds_it_as_a_number(dtype):
+    names = pd.DataFrame({"floor": ["1", "2.0", "ground", "3"] * 5})
+    model = KNN(k=1).fit(names, names["floor"])
+    batch = pd.DataFrame({"floor": [3.0, 2.0, 1.0]}).astype(dtype)
+    assert model.predict(batch).tolist() == ["3", "2.0", "1"]
