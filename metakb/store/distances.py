@@ -23,7 +23,9 @@ def na_distance(a: ArrayLike, b: ArrayLike, power: ArrayLike = 2) -> Floats:
     The arguments broadcast, so one scaled vector can be compared with a matrix of them.
     """
     left, right = np.asarray(a, dtype=np.float64), np.asarray(b, dtype=np.float64)
-    terms = np.abs(left - right) ** np.asarray(power)
+    terms = np.abs(left - right)
+    # Numpy raises to one power ten times as fast as to an array of them.
+    terms **= np.max(power) if np.ptp(power) == 0 else power
     return np.asarray(np.where(np.isnan(terms), np.isnan(left) != np.isnan(right), terms).sum(-1))
 
 

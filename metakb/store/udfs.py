@@ -10,6 +10,7 @@ import duckdb
 import numpy as np
 import pyarrow as pa
 from duckdb.func import FunctionNullHandling, PythonUDFType
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike, NDArray
 
 from metakb.errors import UserError
@@ -59,8 +60,8 @@ def _distance_udf(own: Distance | None) -> Callable[..., pa.Array]:
             raise UserError("na_distance needs two lists of the same length.")
         powers, result = _floats(power), np.full(len(a), np.nan)
         for length in set(lengths[known].tolist()):
-            rows, steps = known & (lengths == length), np.arange(length)
-            pair = left[left_starts[rows, None] + steps], right[right_starts[rows, None] + steps]
+            rows = known & (lengths == length)
+            pair = _rows(left, left_starts[rows], length), _rows(right, right_starts[rows], length)
             result[rows] = own(*pair) if own else distances.na_distance(*pair, powers[rows, None])
         return _to_arrow(result)
 
@@ -75,6 +76,10 @@ def _kernel_udf(own: Kernel | None) -> Callable[..., pa.Array]:
         return _to_arrow(np.where(np.isnan(d) | np.isnan(h), np.nan, weights))
 
     return udf
+
+
+def _rows(values: Floats, starts: NDArray[np.int32], length: int) -> Floats:
+    return np.asarray(sliding_window_view(values, length)[starts])
 
 
 # Arrow's own conversions to and from numpy import pandas, which would double the time of a

@@ -50,84 +50,146 @@ create or replace macro _evidence(queries_table) as table
     inner join dataset using (study, dataset)
     where value is not null;
 
--- Each value is scaled over the query and the datasets that it may learn from.
+create or replace macro _scaled(xs, lows, spans) as
+list_transform(xs, lambda x, i: (x - lows[i]) / spans[i]);
+
+-- The outermost value or, if its group is withheld, the next group's.
+create or replace macro _end(outermost, withheld_kin) as
+case when outermost.kin = withheld_kin then outermost.two[2] else outermost.two[1] end;
+
+-- Each value is scaled over the query and the datasets that it may learn from. Those are all but
+-- one group, so the two groups at either end of a value's range settle it for every query.
 create or replace macro _distances(queries_table) as table
-    with pairs as not materialized (
+    with questions as (
+        select distinct
+            study,
+            metric,
+            list,
+            by_fold,
+            also_withheld
+        from query_table(queries_table)
+    ),
+
+    known as (
         select
-            queries.study,
-            queries.query,
-            queries.vector as own_vector,
-            queries.power,
-            dataset.dataset,
+            study,
+            dataset,
             dataset.family,
-            vectors.vector
-        from query_table(queries_table) as queries
-        inner join characteristic_vector as vectors
-            on queries.study = vectors.study and queries.list = vectors.list
-        inner join dataset on vectors.study = dataset.study and vectors.dataset = dataset.dataset
+            vectors.vector,
+            _kin(questions.by_fold, dataset.fold, dataset.family, dataset.dataset) as kin
+        from questions
+        inner join characteristic_vector as vectors using (study, list)
+        inner join dataset using (study, dataset)
         semi join result_summary as summary
             on
-                queries.study = summary.study and queries.metric = summary.metric
+                questions.study = summary.study and questions.metric = summary.metric
                 and vectors.dataset = summary.dataset and summary.score is not null
-        where
-            queries.vector is not null
-            and _kin(queries.by_fold, dataset.fold, dataset.family, dataset.dataset)
-            is distinct from coalesce(queries.withheld, '')
-            and coalesce(dataset.family, dataset.dataset) is distinct from queries.also_withheld
+        where coalesce(dataset.family, dataset.dataset) is distinct from questions.also_withheld
     ),
 
     cells as (
         select
             study,
-            query,
+            kin,
             unnest(vector) as value,
-            unnest(own_vector) as own_value,
             generate_subscripts(vector, 1) as position
-        from pairs
+        from known
+    ),
+
+    group_ranges as (
+        select
+            study,
+            position,
+            kin,
+            min(value) as low,
+            max(value) as high
+        from cells
+        group by study, position, kin
+    ),
+
+    ends as (
+        select
+            study,
+            position,
+            struct_pack(two := min(low, 2), kin := arg_min_null(kin, low)) as low,
+            struct_pack(two := max(high, 2), kin := arg_max_null(kin, high)) as high
+        from group_ranges
+        group by study, position
     ),
 
     ranges as (
         select
             study,
-            query,
-            position,
-            any_value(own_value) as own,
-            least(min(value), own) as low,
-            -- Dividing by infinity scales a zero range to 0.
-            coalesce(nullif(greatest(max(value), own) - low, 0), 'infinity'::double) as span
-        from cells
-        group by study, query, position
+            list(low order by position) as lows,
+            list(high order by position) as highs
+        from ends
+        group by study
+    ),
+
+    own_ranges as (
+        select
+            study,
+            queries.query,
+            queries.vector,
+            queries.power,
+            coalesce(queries.withheld, '') as withheld,
+            list_transform(
+                ranges.lows, lambda low, i: least(_end(low, queries.withheld), queries.vector[i])
+            ) as lows,
+            list_transform(
+                ranges.highs,
+                lambda high, i: greatest(_end(high, queries.withheld), queries.vector[i])
+            ) as highs
+        from query_table(queries_table) as queries
+        inner join ranges using (study)
+        where queries.vector is not null
+    ),
+
+    -- Dividing by infinity scales a zero range to 0.
+    spans as (
+        select
+            *,
+            list_transform(
+                highs, lambda high, i: coalesce(nullif(high - lows[i], 0), 'infinity'::double)
+            ) as spans
+        from own_ranges
     ),
 
     scales as (
         select
+            *,
+            _scaled(vector, lows, spans) as scaled
+        from spans
+    )
+
+    select
+        study,
+        scales.query,
+        known.dataset,
+        known.family,
+        round(na_distance(
+            scales.scaled, _scaled(known.vector, scales.lows, scales.spans), power := scales.power
+        ), 12) as distance
+    from scales
+    inner join known using (study)
+    where known.kin is distinct from scales.withheld;
+
+-- `min(x, n)` needs a constant in range. The question refuses any k that this would alter.
+create or replace macro _in_range(given_k) as least(greatest(given_k::integer, 1), 10000);
+
+create or replace macro _nearest(queries_table, given_k) as table
+    with closest as (
+        select
             study,
             query,
-            list(low order by position) as lows,
-            list(span order by position) as spans,
-            list((own - low) / span order by position) as own_scaled
-        from ranges
+            min(struct_pack(distance, dataset, family), _in_range(given_k)) as datasets
+        from _distances(queries_table)
         group by study, query
     )
 
     select
         study,
         query,
-        pairs.dataset,
-        pairs.family,
-        round(na_distance(
-            scales.own_scaled,
-            list_transform(
-                list_zip(pairs.vector, scales.lows, scales.spans), lambda x: (x[1] - x[2]) / x[3]
-            ),
-            power := pairs.power
-        ), 12) as distance
-    from pairs
-    inner join scales using (study, query);
-
-create or replace macro _nearest(queries_table, given_k) as table
-    select
-        *,
-        row_number() over (partition by study, query order by distance, dataset) as rank
-    from _distances(queries_table)
-    qualify rank <= given_k;
+        unnest(datasets, recursive := true) as neighbour,
+        generate_subscripts(datasets, 1) as rank
+    from closest;

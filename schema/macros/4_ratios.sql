@@ -20,9 +20,10 @@ create or replace macro _stretched_ranks(cells_table) as table
 -- Without the floor, one accuracy near zero would decide a whole study.
 create or replace macro _success(its_loss) as greatest(1 - its_loss, 0.05);
 
--- The sum of S_a / S_b over datasets is a dot product, which spares a join of every pair on
--- every dataset. An absent result is a 0 in each list.
-create or replace macro _srr_pairs(cells_table) as table
+-- Every algorithm beside every rival. The cells have two numbers, `x` and `y`, which each side gets
+-- as lists over the query's datasets. Sums over datasets are then list functions, which spares
+-- grouping every pair on every dataset. An absent result has `absent_x`, and else 0.
+create or replace macro _pairs(cells_table, absent_x) as table
     with cells as not materialized (
         select
             study,
@@ -30,7 +31,9 @@ create or replace macro _srr_pairs(cells_table) as table
             query,
             dataset,
             algorithm,
-            _success(loss) as success
+            x,
+            y,
+            1::double as present
         from query_table(cells_table)
     ),
 
@@ -65,7 +68,9 @@ create or replace macro _srr_pairs(cells_table) as table
             query,
             dataset,
             algorithm,
-            0 as success
+            absent_x as x,
+            0 as y,
+            0 as present
         from datasets
         inner join algorithms using (study, metric, query)
         anti join cells using (study, metric, query, dataset, algorithm)
@@ -78,12 +83,11 @@ create or replace macro _srr_pairs(cells_table) as table
             metric,
             query,
             algorithm,
-            list(success order by dataset) as successes
+            list(struct_pack(x, y, present) order by dataset) as line
         from padded
         group by study, metric, query, algorithm
     ),
 
-    -- A join would copy two long lists for every pair. Nested lambdas only point at them.
     matrices as (
         select
             study,
@@ -91,31 +95,52 @@ create or replace macro _srr_pairs(cells_table) as table
             query,
             list({
                 'algorithm': algorithm,
-                'successes': successes,
-                'inverses': list_transform(
-                    successes, lambda s: case when s > 0 then 1 / s else 0 end
-                ),
-                'present': list_transform(successes, lambda s: (s > 0)::double)
+                'xs': list_transform(line, lambda cell: cell.x),
+                'ys': list_transform(line, lambda cell: cell.y),
+                'present': list_transform(line, lambda cell: cell.present)
             }) as matrix
         from columns
         group by study, metric, query
     ),
 
+    -- A join would copy the lists for every pair, where `unnest` only points at them.
+    sides as (
+        select
+            *,
+            unnest(matrix) as own
+        from matrices
+    ),
+
     pairs as (
         select
-            study,
-            metric,
-            query,
-            unnest(
-                list_transform(matrix, lambda own: list_transform(matrix, lambda other: {
-                    'algorithm': own.algorithm,
-                    'rival': other.algorithm,
-                    'datasets': list_dot_product(own.present, other.present)::bigint,
-                    'total': list_dot_product(own.successes, other.inverses)
-                })),
-                recursive := true
-            ) as pair
-        from matrices
+            * exclude (matrix),
+            unnest(matrix) as other
+        from sides
+    )
+
+    select
+        study,
+        metric,
+        query,
+        own.algorithm,
+        other.algorithm as rival,
+        own.xs,
+        own.ys,
+        own.present,
+        other.xs as rival_xs,
+        other.ys as rival_ys,
+        other.present as rival_present,
+        list_dot_product(own.present, other.present)::bigint as datasets
+    from pairs
+    where own.algorithm <> other.algorithm;
+
+create or replace macro _srr_pairs(cells_table) as table
+    with successes as not materialized (
+        select
+            *,
+            _success(loss) as x,
+            1 / x as y
+        from query_table(cells_table)
     )
 
     select
@@ -125,20 +150,15 @@ create or replace macro _srr_pairs(cells_table) as table
         algorithm,
         rival,
         datasets,
-        total / nullif(datasets, 0) as ratio
-    from pairs
-    where algorithm <> rival;
+        list_dot_product(xs, rival_ys) / nullif(datasets, 0) as ratio
+    from _pairs('successes', 0);
 
 create or replace macro _arr_pairs(cells_table, given_tradeoff) as table
-    with cells as not materialized (
+    with timed_successes as not materialized (
         select
-            study,
-            metric,
-            query,
-            dataset,
-            algorithm,
-            _success(loss) as success,
-            log10(greatest(seconds, 0.001)) / given_tradeoff as slowness
+            *,
+            _success(loss) as x,
+            log10(greatest(seconds, 0.001)) / given_tradeoff as y
         from query_table(cells_table)
         where seconds is not null
     )
@@ -147,14 +167,14 @@ create or replace macro _arr_pairs(cells_table, given_tradeoff) as table
         study,
         metric,
         query,
-        own.algorithm,
-        other.algorithm as rival,
-        count(*) as datasets,
-        avg(own.success / other.success / greatest(1 + own.slowness - other.slowness, 0.1)) as ratio
-    from cells as own
-    inner join cells as other using (study, metric, query, dataset)
-    where own.algorithm <> other.algorithm
-    group by study, metric, query, own.algorithm, other.algorithm;
+        algorithm,
+        rival,
+        datasets,
+        list_avg(list_transform(
+            xs, lambda success, i: success / rival_xs[i] / greatest(1 + ys[i] - rival_ys[i], 0.1)
+        )) as ratio
+    from _pairs('timed_successes', null)
+    where datasets > 0;
 
 -- Every study as one query.
 create or replace macro _study_cells() as table

@@ -53,23 +53,61 @@ create or replace macro _zoomed(queries_table, given_method, given_k, given_trad
 create or replace macro _nwe(queries_table, given_k) as table
     with distances as materialized (select * from _distances(queries_table)),
 
-    candidates as not materialized (
+    evidence as materialized (select * from _evidence(queries_table)),
+
+    -- Most algorithms find their k + 1 datasets among the nearest few. Only the rest search all.
+    few as (
         select
-            evidence.*,
-            distances.query,
-            distances.distance
-        from _evidence(queries_table) as evidence
-        inner join distances using (dataset)
+            query,
+            unnest(
+                min(struct_pack(distance, dataset), 8 * _in_range(given_k) + 8), recursive := true
+            ) as neighbour
+        from distances
+        group by query
+    ),
+
+    among_few as materialized (
+        select
+            few.query,
+            evidence.algorithm,
+            min(few.distance, _in_range(given_k) + 1) as smallest
+        from few
+        inner join evidence using (dataset)
+        group by few.query, evidence.algorithm
+        having count(few.distance) > _in_range(given_k)
+    ),
+
+    wanted as (
+        select
+            query,
+            unnest(algorithms) as algorithm
+        from query_table(queries_table)
+    ),
+
+    searching as (
+        select * from wanted
+        anti join among_few using (query, algorithm)
+    ),
+
+    searched as materialized (
+        select
+            searching.query,
+            algorithm,
+            evidence.dataset
+        from searching
+        inner join evidence using (algorithm)
     ),
 
     closest as (
+        select * from among_few
+        union all
         select
             query,
-            algorithm,
-            -- `min` needs a constant in range; the question refuses any k that this would alter.
-            min(distance, least(greatest(given_k::integer, 1), 10000) + 1) as smallest
-        from candidates
-        group by query, algorithm
+            searched.algorithm,
+            min(distances.distance, _in_range(given_k) + 1) as smallest
+        from searched
+        inner join distances using (query, dataset)
+        group by query, searched.algorithm
     ),
 
     bandwidths as (
@@ -87,21 +125,38 @@ create or replace macro _nwe(queries_table, given_k) as table
         inner join query_table(queries_table) as queries using (query)
     ),
 
-    -- Every candidate meets the kernel, since a user's own may reach beyond the bandwidth.
+    -- Every dataset meets the kernel, since a user's own may reach beyond the bandwidth. Algorithms
+    -- with the same bandwidth share that work.
+    kernels as (
+        select distinct
+            query,
+            bandwidth,
+            nearest
+        from bandwidths
+    ),
+
+    weights as materialized (
+        select
+            kernels.*,
+            distances.dataset,
+            case
+                when kernels.bandwidth > 0 then epanechnikov(distances.distance, kernels.bandwidth)
+                else 0
+            end as weight
+        from kernels
+        inner join distances using (query)
+        where weight > 0 or distances.distance = kernels.nearest
+    ),
+
     weighted as (
         select
-            candidates.*,
+            evidence.*,
+            query,
             bandwidths.direction,
-            candidates.distance = bandwidths.nearest as is_nearest,
-            case
-                when
-                    bandwidths.bandwidth > 0
-                    then epanechnikov(candidates.distance, bandwidths.bandwidth)
-                else 0
-            end
-                as weight
-        from candidates
-        inner join bandwidths using (query, algorithm)
+            weights.weight
+        from bandwidths
+        inner join weights using (query, bandwidth, nearest)
+        inner join evidence using (dataset, algorithm)
     ),
 
     -- If all weights vanish, the datasets at the smallest distance count equally.
@@ -111,7 +166,6 @@ create or replace macro _nwe(queries_table, given_k) as table
             case when max(weight) over (partition by query, algorithm) > 0 then weight else 1 end
                 as weight
         from weighted
-        where weighted.weight > 0 or is_nearest
     )
 
     select

@@ -1,10 +1,10 @@
 -- The global ranking: least squares for value = dataset effect + algorithm effect.
 --
 -- Removing the dataset effects leaves L x = b for the algorithm effects x. Here b sums each
--- algorithm's values less their dataset's mean, and L = diag(datasets) - M' diag(weights) M,
--- where a row of M marks the algorithms in one pattern of gaps and its weight is the number of
--- datasets with that pattern over its size. Conjugate gradients solve that for every withheld
--- group at once, and take one step when nothing is missing.
+-- algorithm's values less their dataset's mean, and L = diag(datasets) - the sum of m m' over the
+-- datasets, where m marks the algorithms measured on one and has length 1. That sum is taken once,
+-- and each withheld group gives its own terms back. Conjugate gradients solve for every group at
+-- once, and take one step when nothing is missing.
 
 create or replace macro _add_scaled(xs, factor, ys) as
 list_transform(list_zip(xs, ys), lambda pair: pair[1] + factor * pair[2]);
@@ -14,6 +14,10 @@ list_transform(matrix, lambda line: list_dot_product(line, xs));
 
 create or replace macro _each_times(xs, ys) as
 list_transform(list_zip(xs, ys), lambda pair: pair[1] * pair[2]);
+
+-- `start` plus the sum of m m' xs over the marks m.
+create or replace macro _add_terms(start, marks, xs) as
+list_reduce([start] || marks, lambda sums, m: _add_scaled(sums, list_dot_product(m, xs), m));
 
 create or replace macro _global(queries_table) as table
     with recursive evidence as not materialized (select * from _evidence(queries_table)),
@@ -39,82 +43,82 @@ create or replace macro _global(queries_table) as table
 
     means as materialized (select * from _held_out_means('centred', queries_table)),
 
-    patterns as materialized (
+    -- Datasets with the same gaps have the same mark.
+    patterns as (
         select
             pattern,
-            min(dataset) as dataset
+            min(dataset) as dataset,
+            count(*) as repeats,
+            1 / sqrt(any_value(size)) as height
         from datasets
         group by pattern
     ),
 
     algorithms as (select distinct means.algorithm from means),
 
-    marks as (
+    cells as materialized (
         select
-            patterns.pattern,
+            patterns.*,
             algorithms.algorithm,
-            (evidence.value is not null)::double as mark
+            case when evidence.value is not null then patterns.height else 0 end as mark
         from patterns
         cross join algorithms
         left join evidence
             on patterns.dataset = evidence.dataset and algorithms.algorithm = evidence.algorithm
     ),
 
-    matrix_rows as (
+    marks as (
         select
             pattern,
-            list(mark order by algorithm) as line
-        from marks
+            list(mark order by algorithm) as mark
+        from cells
         group by pattern
     ),
 
-    matrix_columns as (
+    columns as (
         select
             algorithm,
-            list(mark order by pattern) as line
-        from marks
+            list(mark * sqrt(repeats) order by pattern) as line,
+            fsum(mark * height * repeats) as share
+        from cells
         group by algorithm
+    ),
+
+    matrix as (
+        select
+            list(line order by algorithm) as lines,
+            list(share order by algorithm) as shares
+        from columns
     ),
 
     design as materialized (
         select
-            (select list(line order by pattern) from matrix_rows) as by_pattern,
-            (select list(line order by algorithm) from matrix_columns) as by_algorithm
+            shares,
+            list_transform(lines, lambda one: _times(lines, one)) as overlap
+        from matrix
     ),
 
-    pattern_weights as (
+    overall as (
         select
-            groups.withheld,
-            datasets.pattern,
-            coalesce(datasets.kin <> groups.withheld, true) as is_kept,
-            datasets.size,
-            datasets.mean
-        from (select distinct means.withheld from means) as groups
-        cross join datasets
-    ),
-
-    by_group_and_pattern as (
-        select
-            withheld,
-            pattern,
-            count(*) filter (where is_kept) as kept,
-            kept / any_value(size) as weight,
-            fsum(mean) filter (where is_kept) as sum_of_means,
+            count(*) as total,
+            fsum(mean) as sum_of_means,
             max(abs(mean)) as magnitude
-        from pattern_weights
-        group by withheld, pattern
+        from datasets
     ),
 
     left_sides as (
         select
-            withheld,
-            list(weight order by pattern) as weights,
-            sum(kept) as total,
-            fsum(sum_of_means) as sum_of_means,
+            groups.withheld,
+            coalesce(list(marks.mark) filter (where marks.mark is not null), []) as own_marks,
+            any_value(overall.total) - count(datasets.dataset) as total,
+            any_value(overall.sum_of_means) - coalesce(fsum(datasets.mean), 0) as sum_of_means,
             -- A residual below this is rounding noise.
-            pow(1e-13 * total * max(magnitude), 2) as tolerance
-        from by_group_and_pattern
-        group by withheld
+            pow(1e-13 * any_value(overall.total * overall.magnitude), 2) as tolerance
+        from (select distinct means.withheld from means) as groups
+        cross join overall
+        left join datasets on groups.withheld = datasets.kin
+        left join marks on datasets.pattern = marks.pattern
+        group by groups.withheld
     ),
 
     right_sides as (
@@ -147,39 +151,70 @@ create or replace macro _global(queries_table) as table
 
         union all
 
-        select
-            system,
-            step + 1,
-            _add_scaled(effects, stride, heading),
-            next_residual,
-            _add_scaled(
-                next_residual, list_dot_product(next_residual, next_residual) / error, heading
-            )
-        from (
-            select
-                *,
-                _add_scaled(_each_times(counts, heading), -1, _times(by_algorithm, shares))
-                    as change,
-                error / list_dot_product(heading, change) as stride,
-                _add_scaled(residual, -stride, change) as next_residual
-            from (
+        -- A step for each value that a lambda uses, which would else be computed per element.
+        select * from (
+            with unfinished as (
                 select
                     descent.*,
                     systems.counts,
-                    design.by_algorithm,
-                    list_dot_product(descent.residual, descent.residual) as error,
-                    _each_times(systems.weights, _times(design.by_pattern, descent.heading))
-                        as shares
+                    systems.own_marks,
+                    list_dot_product(descent.residual, descent.residual) as error
                 from descent
                 inner join systems on descent.system = systems.system
-                cross join design
                 where
                     error
                     > systems.tolerance + 1e-24 * list_dot_product(systems.targets, systems.targets)
                     and descent.step < 10 * len(systems.counts)
-            ) as unfinished
-        ) as stepped
-        where isfinite(stride)
+            ),
+
+            changed as (
+                select
+                    unfinished.*,
+                    _add_terms(
+                        _add_scaled(
+                            _each_times(unfinished.counts, unfinished.heading),
+                            -1,
+                            _times(design.overlap, unfinished.heading)
+                        ),
+                        unfinished.own_marks,
+                        unfinished.heading
+                    ) as change
+                from unfinished
+                cross join design
+            ),
+
+            measured as (
+                select
+                    *,
+                    _finite(error / list_dot_product(heading, change)) as stride
+                from changed
+            ),
+
+            stepped as (
+                select
+                    * replace (
+                        _add_scaled(effects, stride, heading) as effects,
+                        _add_scaled(residual, -stride, change) as residual
+                    )
+                from measured
+                where stride is not null
+            ),
+
+            turned as (
+                select
+                    *,
+                    list_dot_product(residual, residual) / error as turn
+                from stepped
+            )
+
+            select
+                system,
+                step + 1 as step,
+                effects,
+                residual,
+                _add_scaled(residual, turn, heading) as heading
+            from turned
+        ) as next_step
     ),
 
     solutions as (
@@ -190,18 +225,30 @@ create or replace macro _global(queries_table) as table
         group by system
     ),
 
-    fitted as (
+    levels as (
         select
             systems.withheld,
-            unnest(systems.algorithms) as algorithm,
-            unnest(solutions.effects) as effect,
+            systems.algorithms,
+            solutions.effects,
             (
-                systems.sum_of_means
-                - list_dot_product(systems.weights, _times(design.by_pattern, solutions.effects))
+                systems.sum_of_means - list_dot_product(design.shares, solutions.effects)
+                + coalesce(list_sum(list_transform(
+                    systems.own_marks,
+                    lambda m: list_dot_product(m, solutions.effects) * list_max(m)
+                )), 0)
             ) / systems.total as mean_dataset_effect
         from solutions
         inner join systems on solutions.system = systems.system
         cross join design
+    ),
+
+    fitted as (
+        select
+            withheld,
+            mean_dataset_effect,
+            unnest(algorithms) as algorithm,
+            unnest(effects) as effect
+        from levels
     )
 
     select

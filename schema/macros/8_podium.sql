@@ -49,106 +49,104 @@ create or replace macro _passes(is_by_time, given_algorithms) as table
             when is_by_time and metric.kind <> 'time' then result.seconds
             else result.value
         end as observed,
-        _rounded(direction * observed) as cost
+        case when not entrants.failed then _rounded(direction * observed) end as cost
     from result
     inner join entrants using (study, metric, dataset, algorithm)
     inner join metric using (study, metric);
 
 -- Takes rows like those of `_passes`. Only blocks that every entrant completed are tested.
+-- The windows share one sort, which is most of a podium's cost.
 create or replace macro _tested(blocks_table) as table
     select
         *,
-        not failed and cost is not null as is_usable,
-        is_usable and algorithms = count(*) filter (where is_usable)
-            over (partition by study, metric, dataset, block) as is_tested,
-        dense_rank() over (partition by study, metric, dataset order by block) as block_number
-    from query_table(blocks_table);
+        rank() over in_block as first_rank,
+        count(*) over in_block as last_rank,
+        row_number() over in_block = 1 as opens_block,
+        cost is not null and algorithms = count(cost) over (
+            in_block rows between unbounded preceding and unbounded following
+        ) as is_tested
+    from query_table(blocks_table)
+    window in_block as (partition by study, metric, dataset, block order by cost asc nulls last);
 
 -- A new place opens for an algorithm significantly worse than any member of the present one.
--- Each entry is [rank sum, 1], and the fold carries [least rank sum in the place, place].
+-- Each entry is [rank sum, position]. The fold carries the least rank sum in the present place,
+-- and after it the positions at which places opened.
 create or replace macro _next_place(held, entry, critical) as
 case
-    when entry[1] - held[1] >= critical then [entry[1], held[2] + 1]
-    else [least(entry[1], held[1]), held[2]]
+    when entry[1] - held[1] >= critical then entry || held[2:]
+    else [least(entry[1], held[1])] || held[2:]
 end;
 
-create or replace macro _last_place(entries, critical) as
-list_last(list_reduce (entries, lambda a, b: _next_place(a, b, critical))); -- noqa: PRS
-
 create or replace macro _podium(tested_table) as table
-    with ranked as (
-        select
-            *,
-            rank() over in_block as first_rank,
-            count(*) over in_block as last_rank
-        from query_table(tested_table)
-        window in_block as (partition by study, metric, dataset, block, is_tested order by cost)
-    ),
-
-    sums as (
+    with sums as (
         select
             study,
             metric,
             dataset,
             algorithm,
-            algorithms,
-            failed,
-            direction,
+            any_value(algorithms) as algorithms,
+            any_value(failed) as failed,
             count(*) filter (where is_tested) as tested,
-            max(block_number) as last_block,
+            count(*) filter (where opens_block) as opened,
             coalesce(avg(observed) filter (where is_tested), avg(observed)) as mean,
             coalesce(stddev_samp(observed) filter (where is_tested), stddev_samp(observed))
                 as spread,
             sum((first_rank + last_rank) / 2) filter (where is_tested) as rank_sum,
             -- Each of t tied rows adds t^2 - 1, so that a tie group adds t^3 - t.
-            sum(pow(last_rank - first_rank + 1, 2) - 1) filter (where is_tested) as ties
-        from ranked
-        group by study, metric, dataset, algorithm, algorithms, failed, direction
+            sum(pow(last_rank - first_rank + 1, 2) - 1) filter (where is_tested) as ties,
+            -- Across datasets the scales differ, so there the ranks give the order, not the means.
+            case when dataset = '' then rank_sum else _rounded(any_value(direction) * mean) end
+                as standing
+        from query_table(tested_table)
+        group by study, metric, dataset, algorithm
     ),
 
-    totals as (
+    contests as (
         select
-            *,
-            max(tested) over contest as blocks,
-            max(last_block) over contest - blocks as blocks_dropped,
-            sum(pow(rank_sum - tested * (algorithms + 1) / 2, 2)) over contest as squares,
-            sum(ties) over contest as all_ties
+            study,
+            metric,
+            dataset,
+            algorithms,
+            max(tested) as blocks,
+            sum(opened)::bigint - blocks as blocks_dropped,
+            sum(pow(rank_sum - tested * (algorithms + 1) / 2, 2)) as squares,
+            blocks * algorithms * (algorithms + 1) as scale,
+            scale - sum(ties) / (algorithms - 1) as corrected,
+            list(
+                struct_pack(algorithm, failed, mean, spread, rank_sum, standing)
+                order by failed, standing, rank_sum, algorithm
+            ) as line_up
         from sums
-        window contest as (partition by study, metric, dataset)
+        group by study, metric, dataset, algorithms
     ),
 
     tests as (
         select
             *,
-            blocks * algorithms * (algorithms + 1) as scale,
-            scale - all_ties / (algorithms - 1) as corrected,
             case
-                when
-                    blocks > 1 and algorithms > 1 and corrected > 0
-                    then 12 * squares / corrected
+                when blocks > 1 and algorithms > 1 and corrected > 0 then 12 * squares / corrected
                 else 0
-            end
-                as friedman,
+            end as friedman,
             case
-                when
-                    blocks > 0 and algorithms > 1
+                when blocks > 0 and algorithms > 1
                     then _studentised_range_95(algorithms) * sqrt(scale / 12)
-            end
-                as critical_rank_sum,
-            friedman >= _chi_squared_95(greatest(algorithms - 1, 1)) as differ,
-            -- Across datasets the scales differ, so there the ranks give the order, not the means.
-            case when dataset = '' then rank_sum else _rounded(direction * mean) end as standing
-        from totals
+            end as critical_rank_sum,
+            case
+                when algorithms = 0 then []
+                when friedman < _chi_squared_95(greatest(algorithms - 1, 1)) then [1]
+                else list_reduce(
+                    list_transform(line_up[:algorithms], lambda one, i: [one.rank_sum, i]),
+                    lambda held, entry: _next_place(held, entry, critical_rank_sum)
+                )[2:]
+            end as openings
+        from contests
     ),
 
     lined_up as (
         select
-            *,
-            list([rank_sum, 1]) filter (where not failed) over (
-                partition by study, metric, dataset
-                order by failed, standing, rank_sum, algorithm
-                rows unbounded preceding
-            ) as so_far
+            * exclude (line_up),
+            unnest(line_up, recursive := true) as entrant,
+            generate_subscripts(line_up, 1) as position
         from tests
     )
 
@@ -157,11 +155,7 @@ create or replace macro _podium(tested_table) as table
         metric,
         nullif(dataset, '') as dataset,
         algorithm,
-        failed::integer + case
-            when algorithms = 0 then 0
-            when differ then _last_place(so_far, critical_rank_sum)::integer
-            else 1
-        end as place,
+        (failed::integer + len(list_filter(openings, lambda i: i <= position)))::integer as place,
         mean,
         spread,
         rank_sum / blocks as mean_rank,
@@ -196,12 +190,19 @@ create or replace macro _podiums(is_by_time) as table
     from _podium('entries');
 
 create or replace macro _datasets_as_blocks(subject_table) as table
+    with subject as (
+        select
+            * replace (len(algorithms) as algorithms),
+            unnest(algorithms) as algorithm
+        from query_table(subject_table)
+    )
+
     select
         study,
         metric,
         '' as dataset,
         summary.algorithm,
-        len(subject.algorithms) as algorithms,
+        subject.algorithms,
         false as failed,
         summary.dataset as block,
         case when subject.by_time or subject.lower_is_better then 1 else -1 end as direction,
@@ -210,8 +211,7 @@ create or replace macro _datasets_as_blocks(subject_table) as table
             when observed is null then null else _cost(direction * observed, summary.failed)
         end as cost
     from result_summary as summary
-    inner join query_table(subject_table) as subject using (study, metric)
-    where list_contains(subject.algorithms, summary.algorithm);
+    inner join subject using (study, metric, algorithm);
 
 create or replace macro _contest(
     given_name, given_study, given_metric, given_objective, given_algorithms
@@ -250,9 +250,9 @@ create or replace macro compare_blocks(
     name, study := null, metric := null, objective := 'score', algorithms := null
 ) as table
     select
-        entries.block_number as block,
+        dense_rank() over (order by entries.block) as block,
         entries.algorithm,
         entries.observed as value,
         entries.is_tested as tested
     from _contest(name, study, metric, objective, algorithms) as entries
-    order by entries.block_number, entries.algorithm;
+    order by entries.block, entries.algorithm;

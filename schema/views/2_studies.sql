@@ -101,32 +101,40 @@ from totals
 left join average_rank using (study, metric, algorithm);
 
 create or replace view head_to_head as
-with cells as not materialized (
+with costs as not materialized (
     select
-        study,
-        metric,
-        dataset,
-        algorithm,
-        loss,
-        _cost(loss, failed) as cost
+        *,
+        '' as query,
+        _cost(loss, failed) as x,
+        loss as y
     from result_summary
     where score is not null
+),
+
+duels as (
+    select
+        *,
+        -- 1 for a win and -1 for a loss. Two failures differ by NaN, whose sign is 0.
+        list_transform(xs, lambda cost, i: coalesce(sign(rival_xs[i] - cost), 0)::double)
+            as outcomes,
+        list_dot_product(outcomes, outcomes)::bigint as decided,
+        list_dot_product(outcomes, present)::bigint as margin
+    from _pairs('costs', null)
+    where datasets > 0
 )
 
 select
     study,
     metric,
-    own.algorithm,
-    other.algorithm as rival,
-    count(*) filter (where own.cost < other.cost) as wins,
-    count(*) filter (where own.cost = other.cost) as ties,
-    count(*) filter (where own.cost > other.cost) as losses,
-    avg(other.loss - own.loss) as mean_advantage,
-    count(*) as datasets
-from cells as own
-inner join cells as other using (study, metric, dataset)
-where own.algorithm <> other.algorithm
-group by study, metric, own.algorithm, other.algorithm;
+    algorithm,
+    rival,
+    (decided + margin) // 2 as wins,
+    datasets - decided as ties,
+    (decided - margin) // 2 as losses,
+    (list_dot_product(present, rival_ys) - list_dot_product(ys, rival_present)) / datasets
+        as mean_advantage,
+    datasets
+from duels;
 
 create or replace view pareto as
 with timed as (
