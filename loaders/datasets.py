@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from .dates import dates_from_labels, days
 from .errors import UserError
 from .formats import Source, read_table
-from .identifiers import why_set_aside
-from .labels import lookalikes, read_labels
+from .identifiers import may_identify, why_set_aside
+from .labels import gap_cure, lookalikes, read_labels
 from .numbers import Numbers, may_be_numbers, read_numbers, stored_numbers
 from .options import DEFAULT_READING, ReadOptions
 from .table import Table, counted, listing, plain_name
@@ -21,8 +21,7 @@ from .targets import TARGET_NAMES, checked_classes, choose_target
 _TOTAL = re.compile(r"(?i)\s*((grand )?totals?|sum):?\s*")
 _MOST_STRAY_SPELLINGS = 5
 _MOST_NUMERIC_CODES = 100
-# Up to here, copying a column is quicker than sharing it.
-_LONGEST_COPIED = 2000
+_MOST_GROUPS_NAMED = 10
 
 Values = NDArray[np.float64] | pd.Categorical
 
@@ -66,46 +65,37 @@ def read_dataset(
         classes = checked_classes(table, target, classes)
     _note_lookalikes(table, target, classes)
 
-    frame = table.frame.reset_index(drop=True)
-    stored = dict(frame.items())
-    columns: dict[str, Values | pd.Series] = {}
-    set_aside = []
-    for name in table.columns:
-        column = stored[name]
-        if name == target:
-            columns[name] = classes
-        elif name in ignored:
-            continue
-        elif name in table.index_columns and name not in kept | declared:
-            set_aside.append(f"{name!r} (the index)")
-        elif name in declared or isinstance(column.dtype, pd.CategoricalDtype):
-            columns[name] = read_labels(table, name)
-        else:
-            values = _input(table, name, column)
-            if name not in kept and (reason := why_set_aside(name, values, rows)):
-                set_aside.append(f"{name!r} ({reason})")
-            else:
-                columns[name] = _shared_safely(values, column)
-    if set_aside:
-        table.notes.append(f"Set aside {', '.join(set_aside)}. --keep uses such a column anyway.")
-    dtype = stored[target].dtype
+    reserved = {target, *declared, *ignored}
+    inputs = _inputs(table, [name for name in table.columns if name not in reserved], kept, rows)
+    labels = {name: read_labels(table, name) for name in declared - ignored - {target}}
+    frame = pd.concat([*inputs, pd.DataFrame({**labels, target: classes})], axis="columns")
+    present = set(frame.columns.tolist())
+    dtype = table.frame[target].dtype
     return LoadedDataset(
         table.name,
-        pd.DataFrame(columns, copy=False),
+        frame[[name for name in table.columns if name in present]],
         target,
         len(dtype.categories) if table.declared_target and hasattr(dtype, "categories") else None,
         table.notes,
     )
 
 
-def _shared_safely(values: Values, column: pd.Series) -> Values | pd.Series:
-    """Keep later writes to the user's frame from showing in the dataset."""
-    if isinstance(values, pd.Categorical) or isinstance(column.dtype, pd.ArrowDtype):
-        return values
-    if len(values) > _LONGEST_COPIED and np.may_share_memory(values, np.asarray(column.values)):
-        # pandas tracks a Series, and copies it when either side writes.
-        return column.astype(np.float64)
-    return values.copy()
+def _inputs(table: Table, names: list[str], kept: set[str], rows: int) -> list[pd.DataFrame]:
+    """The columns that describe the rows: those stored as numbers, and the others."""
+    dtypes = dict(zip(table.columns, table.frame.dtypes.tolist(), strict=True))
+    reasons = {name: "the index" for name in table.index_columns if name not in kept}
+    wanted = [name for name in names if name not in reasons]
+    numbers = stored_numbers(table, [name for name in wanted if dtypes[name].kind in "iuf"])
+    others = {name: _input(table, name) for name in wanted if dtypes[name].kind not in "iuf"}
+    suspects = others | {name: numbers[name].to_numpy() for name in may_identify(numbers)}
+    for name, values in suspects.items():
+        is_wanted = name in kept or isinstance(dtypes[name], pd.CategoricalDtype)
+        if not is_wanted and (reason := why_set_aside(name, values, rows)):
+            reasons[name] = reason
+    if set_aside := [f"{name!r} ({reasons[name]})" for name in names if name in reasons]:
+        table.notes.append(f"Set aside {', '.join(set_aside)}. --keep uses such a column anyway.")
+    frames = numbers.reset_index(drop=True), pd.DataFrame(others, copy=False)
+    return [frame.drop(columns=list(reasons), errors="ignore") for frame in frames]
 
 
 def _drop_totals(table: Table) -> None:
@@ -138,9 +128,10 @@ def _drop_unlabelled(table: Table, target: str) -> pd.Categorical:
     return classes[labelled]
 
 
-def _input(table: Table, name: str, column: pd.Series) -> Values:
-    if column.dtype.kind in "iuf":
-        return stored_numbers(table, column)
+def _input(table: Table, name: str) -> Values:
+    column = table.frame[name]
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return read_labels(table, name)
     if column.dtype.kind in "Mm":
         return days(column)
     numbers = None
@@ -170,18 +161,21 @@ def _explain_strays(table: Table, name: str, numbers: Numbers) -> None:
     measured = (present % 1).any() or len(np.unique(present)) > _MOST_NUMERIC_CODES
     if measured and (strays.nunique() <= _MOST_STRAY_SPELLINGS or len(present) > 50 * len(strays)):
         raise UserError(
-            f"{table.at(numbers.strays[0])}: {cause}. Correct it, or pass --missing {stray!r} if "
-            f"it marks a gap, or --nominal {name!r} if the column holds categories."
+            f"{table.at(numbers.strays[0])}: {cause}. Correct it, or {gap_cure(table, stray)}, "
+            f"or --nominal {name!r} if the column holds categories."
         )
     table.notes.append(
-        f"On {table.record} {strays.index[0]}, {cause}, so the column is nominal. "
-        f"If it marks a gap, pass --missing {stray!r}."
+        f"On {table.record} {strays.index[0]}, {cause}, so the column is nominal; "
+        f"{gap_cure(table, stray)}."
     )
 
 
 def _note_lookalikes(table: Table, name: str, labels: pd.Categorical) -> None:
     if name in table.untyped and (groups := lookalikes(labels.categories.tolist())):
+        named = "; ".join(map(listing, groups[:_MOST_GROUPS_NAMED]))
+        if rest := len(groups[_MOST_GROUPS_NAMED:]):
+            named += f"; and {counted(rest, 'more such group')}"
         table.notes.append(
-            f"Column {name!r} has the labels {listing(groups[0])}, which count as different. "
+            f"Column {name!r} has the labels {named}, which count as different. "
             "If they mean the same, spell them alike."
         )

@@ -7,7 +7,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from .errors import UserError
-from .labels import MISSING_NUMBER
+from .labels import MISSING_NUMBER, gap_cure
 from .table import Table
 
 _DAY = pd.Timedelta(days=1).as_unit("us")
@@ -54,7 +54,7 @@ def dates_from_labels(
         stray = text[strays].iloc[0]
         raise UserError(
             f"{table.at(int(np.argmax(labels == stray)))}: {stray!r} is not a date like the rest "
-            f"of column {name!r}. Correct it, or pass --missing {stray!r} or --nominal {name!r}."
+            f"of column {name!r}. Correct it, or {gap_cure(table, stray)}, or --nominal {name!r}."
         )
     return np.append(values, np.nan).take(labels.codes)
 

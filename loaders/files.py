@@ -60,11 +60,6 @@ def _read_within_limit(stream: BinaryIO | gzip.GzipFile, source: str) -> bytes:
     return content.getvalue()
 
 
-def count_lines(text: Bytes) -> int:
-    breaks = sum(text[start : start + _BLOCK].count(b"\n") for start in range(0, len(text), _BLOCK))
-    return breaks + (text[-1:] != b"\n")
-
-
 def to_utf8(data: Bytes, source: str, encoding: str | None) -> Bytes:
     """Text as UTF-8 without a byte-order mark."""
     if encoding is None and np.frombuffer(data, np.uint8).max(initial=0) < 128:

@@ -12,7 +12,7 @@ from .arff import is_arff, read_arff
 from .delimited import read_delimited
 from .errors import UserError
 from .files import STDIN, read_bytes, to_utf8
-from .frames import frame_from_document, read_frame, read_json, read_parquet
+from .frames import frame_from_document, read_frame, read_json, read_parquet, with_open_words
 from .options import DEFAULT_READING, ReadOptions
 from .spreadsheets import read_workbook
 from .table import Table
@@ -37,7 +37,7 @@ def read_table(
     if options.decimal not in (None, ".", ","):
         raise UserError("--decimal takes a point or a comma.")
     if isinstance(source, pd.DataFrame):
-        table = read_frame(source, "the DataFrame", options)
+        table = with_open_words(read_frame(source, "the DataFrame", options))
     elif isinstance(source, Mapping):
         table = read_frame(frame_from_document(source, "the mapping"), "the mapping", options)
     elif isinstance(source, str) and "://" in source:

@@ -13,8 +13,9 @@ from . import limits
 from .errors import UserError
 from .files import Bytes
 from .labels import spell
+from .numbers import may_be_numbers, plain_numbers
 from .options import ReadOptions
-from .table import UNNAMED_INDEX, Table, check_distinct, index_columns
+from .table import UNNAMED_INDEX, Table, as_text, check_distinct, index_columns
 
 _NUMERIC_OBJECTS = ("integer", "floating", "mixed-integer-float", "decimal", "empty")
 
@@ -92,9 +93,29 @@ def read_json(text: bytes, source: str, options: ReadOptions) -> Table:
     return with_open_types(read_frame(frame, source, options))
 
 
+def with_open_words(table: Table) -> Table:
+    """Read text as a file's, since `pandas.read_csv` leaves `?` and `$12` as it found them.
+
+    A column of nothing but plain numbers is text because someone made it so, and stays nominal.
+    """
+    table.untyped |= {
+        name
+        for name in _text_columns(table)
+        if not may_be_numbers(table, name) or plain_numbers(as_text(table.frame[name])) is None
+    }
+    return table
+
+
+def _text_columns(table: Table) -> list[str]:
+    dtypes = zip(table.columns, table.frame.dtypes.tolist(), strict=True)
+    return [
+        name for name, dtype in dtypes if dtype.kind == "U" or isinstance(dtype, pd.StringDtype)
+    ]
+
+
 def with_open_types(table: Table) -> Table:
     """Let text turn out to be numbers: JSON exports and SQL imports often hold them so."""
-    table.untyped = frozenset(n for n in table.columns if table.frame[n].dtype == "str")
+    table.untyped = frozenset(_text_columns(table))
     for name in table.untyped:
         for row in np.flatnonzero(table.frame[name].str.len() > limits.LONGEST_CELL).tolist():
             raise limits.cell_too_long(table.at(row))

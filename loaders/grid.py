@@ -1,12 +1,14 @@
 """From rows of text, as a CSV file or a sheet has them, to a table."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from . import limits
 from .errors import UserError
@@ -16,6 +18,13 @@ from .options import ReadOptions
 from .table import UNNAMED_INDEX, Table, check_distinct, counted, index_columns, listing
 
 _CELLS_PER_BATCH = 500_000
+
+
+class Cells(NamedTuple):
+    """The columns below a header, by position. The index of `numbers` holds the lines."""
+
+    text: dict[int, pa.ChunkedArray]
+    numbers: pd.DataFrame
 
 
 def table_from_rows(
@@ -31,8 +40,8 @@ def table_from_rows(
         limits.check_shape(source, len(lines), width)
         for column, cells in zip(chunks, zip(*(r.cells for r in batch), strict=True), strict=True):
             column.append(pa.array(cells, pa.string()))
-    columns = [pa.chunked_array(column, pa.string()) for column in chunks]
-    return table_from_columns(columns, pd.Index(lines), header, source, record, options)
+    text = {position: pa.chunked_array(c, pa.string()) for position, c in enumerate(chunks)}
+    return table_from_cells(Cells(text, pd.DataFrame(index=lines)), header, source, record, options)
 
 
 def _even_rows(
@@ -73,43 +82,41 @@ def _even_rows(
     )
 
 
-def table_from_columns(
-    columns: Sequence[pa.ChunkedArray],
-    lines: pd.Index,
-    header: Header,
-    source: str,
-    record: str,
-    options: ReadOptions,
+def table_from_cells(
+    cells: Cells, header: Header, source: str, record: str, options: ReadOptions
 ) -> Table:
     """A table without blank rows, repeated headers and unnamed empty columns."""
-    used = [
-        (position, name, cells)
-        for position, (name, cells) in enumerate(zip(header.names, columns, strict=True))
-        if name or pc.any(pc.not_equal(pc.utf8_trim_whitespace(cells), "")).as_py()
-    ]
-    names = [name or f"column{position + 1}" for position, name, _ in used]
-    if not used[0][1]:
-        names[0] = UNNAMED_INDEX
+    lines = cells.numbers.index
+    text = {
+        position: column
+        for position, column in cells.text.items()
+        if header.names[position]
+        or pc.any(pc.not_equal(pc.utf8_trim_whitespace(column), "")).as_py()
+    }
+    used = sorted([*text, *cells.numbers.columns.tolist()])
+    names = {position: header.names[position] or f"column{position + 1}" for position in used}
+    if not header.names[used[0]]:
+        names[used[0]] = UNNAMED_INDEX
     check_distinct(
-        names,
+        list(names.values()),
         f"{source}, {record} {header.line}",
         "Rename one of them, or pass --header-row if the names are further down.",
     )
-    body = pa.table([cells for _, _, cells in used], names=names)
-    text = [name for name in names if body[name].type == pa.string()]
-    for cells in body.select(text).columns:
-        if cells.nbytes > limits.LONGEST_CELL and (row := _overlong(cells)) >= 0:
+    for column in text.values():
+        if column.nbytes > limits.LONGEST_CELL and (row := _overlong(column)) >= 0:
             raise limits.cell_too_long(f"{source}, {record} {lines[row]}")
-    frame = body.to_pandas(types_mapper=pd.ArrowDtype).set_axis(lines)
-    if len(filler := _filler_rows(body, [name for _, name, _ in used])):
+    arrays = {position: pd.arrays.ArrowExtensionArray(column) for position, column in text.items()}
+    frame = pd.concat([pd.DataFrame(arrays, lines, copy=False), cells.numbers], axis="columns")
+    frame = frame[used].set_axis(list(names.values()), axis="columns")
+    if len(filler := _filler_rows(Cells(text, cells.numbers), header)):
         frame = frame.drop(index=lines[filler])
     return Table(
         frame,
         source,
         options,
         record=record,
-        untyped=frozenset(text),
-        index_columns=index_columns(names),
+        untyped=frozenset(names[position] for position in text),
+        index_columns=index_columns(names.values()),
         notes=header.notes,
         units=header.units,
     )
@@ -121,18 +128,13 @@ def _overlong(cells: pa.ChunkedArray) -> int:
     return int(pc.index(pc.greater(pc.utf8_length(cells), limits.LONGEST_CELL), True).as_py())
 
 
-def _filler_rows(body: pa.Table, names: Sequence[str]) -> np.ndarray:
+def _filler_rows(cells: Cells, header: Header) -> NDArray[np.intp]:
     """Positions of blank rows, and of the header again where files were joined."""
-    suspects = None
-    for name, cells in zip(names, body.columns, strict=True):
-        rest = cells if suspects is None else cells.take(suspects)
-        if rest.type == pa.string():
-            is_filler = pc.is_in(pc.utf8_trim_whitespace(rest), pa.array(["", name, "---"]))
-        else:
-            is_filler = rest.is_null()
-        found = np.flatnonzero(is_filler.to_numpy())
-        suspects = found if suspects is None else suspects[found]
+    suspects = np.arange(len(cells.numbers))
+    for position, column in cells.text.items():
+        rest = column if len(suspects) == len(column) else column.take(suspects)
+        fillers = pa.array(["", header.names[position], "---"])
+        suspects = suspects[pc.is_in(pc.utf8_trim_whitespace(rest), fillers).to_numpy()]
         if not len(suspects):
-            break
-    assert suspects is not None
-    return suspects
+            return suspects
+    return suspects[cells.numbers.iloc[suspects].isna().all(axis="columns").to_numpy()]

@@ -2,9 +2,9 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise, zip_longest
+from itertools import islice, pairwise, zip_longest
 from typing import NamedTuple
 
 from . import limits
@@ -13,6 +13,9 @@ from .labels import MISSING
 from .options import ReadOptions
 
 HEAD_ROWS = 200
+# Of a wide table, fewer rows show as much.
+_HEAD_CELLS = 50_000
+_FEWEST_HEAD_ROWS = 12
 _NUMBER = re.compile(r"[-+−(]?[$€£]?[.,]?\d[\d.,\s/:-]*([eE][-+]?\d+)?\s*[%)]?")
 _RULE = re.compile(r"[-=_+|: ]{3,}|```\w*")
 
@@ -40,6 +43,19 @@ class Header:
     """The last line before the data."""
     notes: list[str]
     units: dict[str, str] = field(default_factory=dict)
+
+
+def take_head(rows: Iterator[Row], options: ReadOptions) -> list[Row]:
+    """The first rows, enough to find the header among them."""
+    head = list(islice(rows, options.header_row or 0))
+    cells = full_rows = 0
+    for row in islice(rows, HEAD_ROWS):
+        head.append(row)
+        cells += len(row.cells)
+        full_rows += 2 * row.cells.count("") < len(row.cells) > 2
+        if cells > _HEAD_CELLS and full_rows >= _FEWEST_HEAD_ROWS:
+            break
+    return head
 
 
 def find_header(head: Sequence[Row], source: str, record: str, options: ReadOptions) -> Header:
@@ -97,10 +113,10 @@ def _is_title(row: Row, width: int) -> bool:
     return size <= max(2, width // 2) or len(row.cells) < width - 1
 
 
-def _columns(rows: Sequence[Row]) -> list[list[str]]:
+def _columns(rows: Sequence[Row]) -> Iterator[list[str]]:
     """The present cells of each column."""
     columns = zip_longest(*(row.cells for row in rows), fillvalue="")
-    return [[text for c in column if (text := c.strip()) not in MISSING] for column in columns]
+    return ([text for c in column if (text := c.strip()) not in MISSING] for column in columns)
 
 
 def _is_numeric(cells: Sequence[str]) -> bool:
@@ -114,12 +130,12 @@ def _is_data(row: Row, below: Sequence[Row]) -> bool:
     for cell, column in zip(row.cells, _columns(others), strict=False):
         if (name := cell.strip()) in MISSING or not column:
             continue
-        if _is_numeric(column):
+        if not _is_numeric(column):
+            recurs.append(name in column)
+        elif _NUMBER.fullmatch(name):
             above_numbers.append(name)
         else:
-            recurs.append(name in column)
-    if not all(_NUMBER.fullmatch(name) for name in above_numbers):
-        return False
+            return False
     if 2 * sum(recurs) > len(recurs):
         return True
     # pandas numbers unnamed columns, and years make names too.

@@ -10,6 +10,7 @@ _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|guid|index|idx|key|row|rownames?))
 # In fewer rows, any column may differ in every row by chance.
 _LEAST_ROWS = 10
 _LEAST_ROWS_IF_NAMED = 3
+_FIRST_ROWS = 50
 _NEARLY_ALL = 0.95
 _WORDS_OF_FREE_TEXT = 5
 
@@ -24,14 +25,23 @@ def why_set_aside(name: str, values: NDArray[np.float64] | pd.Categorical, rows:
     return _kind_of_number(values, name, rows)
 
 
+def may_identify(numbers: pd.DataFrame) -> list[str]:
+    """A quick look at many columns: those whose first rows hold different whole numbers."""
+    first = numbers.head(_FIRST_ROWS).to_numpy(np.float64)
+    return numbers.columns[_are_distinct_wholes(first)].tolist()
+
+
+def _are_distinct_wholes(columns: NDArray[np.float64]) -> NDArray[np.bool_]:
+    ordered = np.sort(columns, axis=0)
+    return np.asarray(
+        (ordered == ordered.round()).all(axis=0) & np.diff(ordered, axis=0).all(axis=0)
+    )
+
+
 def _kind_of_number(values: NDArray[np.float64], name: str, rows: int) -> str | None:
-    first = values[:50].tolist()
-    if not all(value.is_integer() for value in first) or len(set(first)) < len(first):
+    if not _are_distinct_wholes(values[:_FIRST_ROWS]) or not _are_distinct_wholes(values):
         return None
-    ordered = np.sort(values)
-    if np.isnan(ordered[-1]) or (ordered % 1).any() or not np.diff(ordered).all():
-        return None
-    if ordered[-1] - ordered[0] < rows:
+    if np.ptp(values) < rows:
         return "a running number"
     # A price index or a mass index is a measurement.
     is_id = _ID_NAME.search(name) and not re.search(r"(?i).index$", name)

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -19,6 +20,7 @@ MISSING = frozenset(_TYPED_GAPS + _EXPORTED_GAPS)
 MISSING_NUMBER = MISSING | {"-", "–", "—", ".", "na", "Na", "n.a.", "N.A.", "Null", "∞", "-∞"}
 _PADDING = " \t\r\n\0\u00a0\u2007\u202f\u200b\u3000\ufeff"
 _TEXT = pd.StringDtype(na_value=np.nan)
+_MOST_SHARED_CATEGORIES = 32
 _SUMMARY = re.compile(
     r"((grand|overall|avg|average|mean)[\s._-]*)?"
     r"(mean|average|avg|median|std|stdev|std[\s._-]*dev|sd|standard deviation|variance|min|minimum"
@@ -29,6 +31,13 @@ _SUMMARY = re.compile(
 def is_summary(name: str) -> bool:
     """Whether a row or column of this name sums up the others."""
     return bool(_SUMMARY.fullmatch(name.strip().casefold()))
+
+
+def gap_cure(table: Table, stray: str) -> str:
+    """What to do about a cell that may stand for a missing value."""
+    cure = f"pass --missing {stray!r} if it marks a gap"
+    is_listed = any(stray in map(str.strip, given.split(",")) for given in table.options.missing)
+    return f"{cure} (repeat the option for each spelling; it takes no list)" if is_listed else cure
 
 
 def trimmed(cells: pa.ChunkedArray, gaps: Iterable[str]) -> pa.ChunkedArray:
@@ -73,8 +82,16 @@ def recode(codes: np.ndarray, spellings: list[str | None]) -> pd.Categorical:
         [*(position.get(text, -1) for text in spellings), -1],
         dtype=np.min_scalar_type(-len(categories) - 2),
     )
-    dtype = pd.CategoricalDtype(pd.Index(pd.array(categories, _TEXT), copy=False))
-    return pd.Categorical.from_codes(new_codes[codes], dtype=dtype, validate=False)
+    make = _shared_dtype if len(categories) <= _MOST_SHARED_CATEGORIES else _dtype
+    return pd.Categorical.from_codes(new_codes[codes], dtype=make(*categories), validate=False)
+
+
+def _dtype(*categories: str) -> pd.CategoricalDtype:
+    return pd.CategoricalDtype(pd.Index(pd.array(categories, _TEXT), copy=False))
+
+
+# The columns of a wide table mostly have the same few categories, and a dtype is slow to make.
+_shared_dtype = lru_cache(_dtype)
 
 
 def spell(value: object) -> str:

@@ -15,6 +15,8 @@ from .labels import MISSING_NUMBER, trimmed
 from .table import Table, as_text
 
 _SAMPLE = 1000
+# Up to here, one copy of all the columns is quicker to work with than each of them apart.
+_LONGEST_COPIED = 2000
 _START_OF_NUMBER = re.compile(r"(?i)\W*\d|[-+]?inf(inity)?$")
 _PARTS = (
     r"^(?P<open>\()?(?P<sign>[-+])?(?P<currency>[$€£¥₹] ?)?(?P<late_sign>-)?"
@@ -41,24 +43,28 @@ class Numbers:
 def read_numbers(table: Table, name: str) -> Numbers:
     column = table.frame[name]
     if column.dtype.kind in "iuf":
-        return Numbers(stored_numbers(table, column))
+        return Numbers(_finite(column.to_numpy(np.float64, na_value=np.nan), table))
     cells = as_text(column.astype("str") if column.dtype.kind not in "OU" else column)
     points_may_group = _points_may_group(table, cells)
-    if not points_may_group and (plain := _plain(cells)) is not None:
+    if not points_may_group and (plain := plain_numbers(cells)) is not None:
         return Numbers(_finite(plain, table))
     cells = trimmed(cells, MISSING_NUMBER.union(table.options.missing))
-    if not points_may_group and (plain := _plain(cells)) is not None:
+    if not points_may_group and (plain := plain_numbers(cells)) is not None:
         return Numbers(_finite(plain, table))
     return _spelled(table, name, cells)
 
 
-def stored_numbers(table: Table, column: pd.Series) -> NDArray[np.float64]:
-    """A column that holds numbers already, copied only if something has to change."""
-    if isinstance(column.dtype, pd.ArrowDtype):
-        values = np.asarray(pa.array(column).cast(pa.float64(), safe=False))
-    else:
-        values = np.asarray(column.values, np.float64)
-    return _finite(values, table)
+def stored_numbers(table: Table, names: list[str]) -> pd.DataFrame:
+    """Columns that hold numbers already, as floats. Long ones are shared unless they change."""
+    numbers = table.frame[names]
+    if len(numbers) <= _LONGEST_COPIED:
+        values = numbers.to_numpy(np.float64, copy=True, na_value=np.nan)
+        return pd.DataFrame(_finite(values, table), numbers.index, numbers.columns, copy=False)
+    numbers = numbers.astype(np.float64)
+    for name, column in numbers.items():
+        if (finite := _finite(values := column.to_numpy(), table)) is not values:
+            numbers[name] = finite
+    return numbers
 
 
 def may_be_numbers(table: Table, name: str) -> bool:
@@ -76,7 +82,7 @@ def _finite(values: NDArray[np.float64], table: Table) -> NDArray[np.float64]:
     return np.where(is_gap, np.nan, values) if is_gap.any() else values
 
 
-def _plain(cells: pa.ChunkedArray) -> NDArray[np.float64] | None:
+def plain_numbers(cells: pa.ChunkedArray) -> NDArray[np.float64] | None:
     try:
         # Failing is slow for each cell that fails, so a few go first.
         cells.slice(0, _SAMPLE).cast(pa.float64())

@@ -4,14 +4,14 @@ import io
 import re
 import zipfile
 from collections.abc import Sequence
-from itertools import chain, islice
+from itertools import chain
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from . import limits
 from .errors import UserError, unknown_name
 from .grid import table_from_rows
-from .header import HEAD_ROWS, Row, find_header
+from .header import Row, find_header, take_head
 from .labels import spell
 from .options import ReadOptions
 from .table import Table, listing
@@ -31,7 +31,7 @@ def read_workbook(data: bytes, source: str, options: ReadOptions) -> Table:
         ) from None
     grid = _cells(sheet)
     rows = (Row(line, [spell(cell) for cell in row]) for line, row in enumerate(grid, start=1))
-    head = list(islice(rows, HEAD_ROWS + (options.header_row or 0)))
+    head = take_head(rows, options)
     header = find_header(head, source, "row", options)
     table = table_from_rows(chain(head, rows), header, source, "row", options)
     table.points_are_decimal = any(

@@ -44,7 +44,7 @@ class Table:
 
     @property
     def columns(self) -> list[str]:
-        return list(self.frame.columns.to_numpy())
+        return self.frame.columns.tolist()
 
     def at(self, position: int) -> str:
         """Where the record at a position is in the source."""
@@ -100,7 +100,7 @@ def as_text(column: pd.Series) -> pa.ChunkedArray:
     """A column of strings in Arrow form, without a copy if it is held that way."""
     if isinstance(column.dtype, pd.CategoricalDtype):
         column = column.astype("str")
-    cells = pa.array(column, from_pandas=True)
+    cells = pa.array(column.array, from_pandas=True)
     if not isinstance(cells, pa.ChunkedArray):
         cells = pa.chunked_array([cells])
     return cells if cells.type in (pa.string(), pa.large_string()) else cells.cast(pa.string())

@@ -84,17 +84,25 @@ def test_rows_without_a_target_go_before_columns_are_typed(write):
     assert loaded.notes == ["Left out 1 row with no target (line 5)."]
 
 
+def test_spellings_of_a_gap_given_as_a_list_are_explained(write):
+    path = write("x,class\n1.5,a\n2.5,b\nunknown,a\n")
+    with pytest.raises(UserError, match="repeat the option"):
+        read_dataset(path, options=ReadOptions(missing=["unknown,none"]))
+
+
 def test_labels_that_look_alike_stay_apart_and_are_named(write):
-    loaded = read_dataset(write("x,class\n1,yes\n2,Yes\n3,no\n"), target="class")
-    assert loaded.frame["class"].nunique() == 3
-    assert "'Yes', 'yes'" in loaded.notes[0]
+    loaded = read_dataset(write("x,class\n1,yes\n2,Yes\n3,no\n4,NO\n"), target="class")
+    assert loaded.frame["class"].nunique() == 4
+    assert "'NO', 'no'; 'Yes', 'yes'" in loaded.notes[0]
 
 
 @pytest.mark.parametrize(
     ("column", "expected"),
     [
         (["1", "2", None], ["1", "2", None]),
-        (["NA", "b", "b"], ["NA", "b", "b"]),
+        (["NA", "b", "b"], [None, "b", "b"]),
+        (pd.Categorical(["NA", "b", "b"]), ["NA", "b", "b"]),
+        (["?", "$1,200.50", "$3"], [None, 1200.5, 3]),
         ([True, False, True], ["True", "False", "True"]),
         ([True, False, None], ["True", "False", None]),
         (pd.array([True, False, None]), ["True", "False", None]),

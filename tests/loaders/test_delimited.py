@@ -3,7 +3,9 @@ import gzip
 import io
 import sys
 import unicodedata
+from random import Random
 
+import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -13,6 +15,7 @@ from metakb.loaders import limits
 from metakb.loaders.datasets import read_dataset
 from metakb.loaders.errors import UserError
 from metakb.loaders.formats import read_table
+from metakb.loaders.numbers import read_numbers
 from metakb.loaders.options import ReadOptions
 
 HEADER = "fee,city,class\n"
@@ -180,3 +183,43 @@ def test_round_trip(write, rows, separator):
     csv.writer(text, delimiter=separator).writerows([("x", "y", "z"), *rows])
     frame = read_table(write(text.getvalue())).frame
     assert list(frame.itertuples(index=False, name=None)) == rows
+
+
+NUMBER_CELLS = ["1", "-2.5", "0.1234567890123456789", "1e-320", "", "NA", "?", " 7", '"8"']
+TEXT_CELLS = ["a", "01", "", "NA", "True", '"b,c"', ' "d"', '5"']
+FAULTS = ["", "\n", "1,2\n", "1,2,a,3,4\n", '1,2,"a\nb",3\n', "1,x,a,3\n", "1,True,a,3\n"]
+FAULTS += ["1,2,a\0b,3\n", f"1,{10**30},a,3\n", "r,x,t,y\n"]
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+def test_blocks_read_what_single_rows_do(write, monkeypatch, fault, line_end):
+    random = Random(fault + line_end)
+    lines = [f"{n},{n}.5,a,{random.choice(['', 'NA', '3'])}\n" for n in range(200)]
+    kinds = "ab", NUMBER_CELLS, TEXT_CELLS, NUMBER_CELLS
+    lines += [",".join(map(random.choice, kinds)) + "\n" for _ in range(60)]
+    lines.insert(random.randrange(200, 260), fault)
+    path = write(("r,x,t,y\n" + "".join(lines)).replace("\n", line_end))
+
+    def outcome():
+        try:
+            table = read_table(path, may_convert=lambda _: True)
+        except UserError as error:
+            return str(error)
+        numbers = [read_numbers(table, name) for name in "xy"]
+        cells = [(column.values.tobytes(), column.strays.tolist()) for column in numbers]
+        return cells, [cell.strip() for cell in table.frame["t"]], table.frame.index.tolist()
+
+    monkeypatch.setattr("metakb.loaders.delimited._FEWEST_BYTES_CONVERTED", 0)
+    monkeypatch.setattr("metakb.loaders.regular._BLOCK_BYTES_PER_COLUMN", 0)
+    monkeypatch.setattr("metakb.loaders.regular._BLOCK_BYTES", 600)
+    in_blocks = outcome()
+    monkeypatch.setattr("metakb.loaders.delimited.read_regular", lambda *_: None)
+    assert in_blocks == outcome()
+
+
+def test_numbers_converted_while_parsing_keep_their_last_digit(write):
+    random = np.random.default_rng(0)
+    values = random.normal(size=3000) * 10.0 ** random.integers(-300, 300, 3000)
+    path = write("n,x\n" + "".join(f"1,{value!r}\n" for value in values.tolist()))
+    assert read_table(path, may_convert=lambda _: True).frame["x"].tolist() == values.tolist()

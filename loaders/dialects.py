@@ -1,0 +1,98 @@
+"""Which separator and quote a text uses."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+import pyarrow as pa
+
+from . import limits
+from .errors import UserError
+from .files import Bytes
+from .header import HEAD_ROWS, Row
+from .options import ReadOptions
+
+EXCEL_HINT = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
+_SEPARATORS = ("\t", ";", ",", "|")
+_SPACES = " "
+_GAPS = "  "  # two spaces or more, so that a value may hold one
+_GAP = re.compile(r"\s{2,}|\t")
+_INNER_GAP = re.compile(r"\S {2,}\S")
+_NAMED_SEPARATORS = {"tab": "\t", "\\t": "\t", "space": _SPACES}
+_HEAD_CHARACTERS = 2**18
+
+
+@dataclass(frozen=True)
+class Dialect:
+    separator: str
+    quote: str
+
+    @property
+    def is_aligned(self) -> bool:
+        return self.separator in (_SPACES, _GAPS)
+
+    @property
+    def escape(self) -> str | None:
+        # Single quotes are Weka's, which escapes with a backslash.
+        return "\\" if self.quote == "'" else None
+
+    def reader(self, lines: Iterable[str], *, strict: bool = False) -> Iterator[list[str]]:
+        if self.separator == _SPACES:
+            lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
+        elif self.separator == _GAPS:
+            lines = (_GAP.sub("\t", line.strip()) + "\n" for line in lines)
+        return csv.reader(
+            lines,
+            delimiter="\t" if self.separator == _GAPS else self.separator,
+            quotechar=self.quote,
+            escapechar=self.escape,
+            skipinitialspace=True,
+            strict=strict,
+        )
+
+
+def text_lines(text: Bytes) -> Iterator[str]:
+    return io.TextIOWrapper(pa.BufferReader(text), encoding="utf-8", newline=None)
+
+
+def find_dialect(text: Bytes, source: str, options: ReadOptions) -> Dialect:
+    head, size = [], 0
+    for line in islice(text_lines(text), HEAD_ROWS):
+        head.append(line[: limits.LONGEST_CELL])
+        if (size := size + len(line)) > _HEAD_CHARACTERS and len(head) > 4:
+            break
+    sample = "".join(head)
+    if sample.count("\0") > len(sample) // 4:
+        raise UserError(f"{source} is not text. If it is UTF-16, pass --encoding utf-16-le.")
+    single = re.search(r"(?m)(^|,)'[^'\n]*'(,|$)", sample) and not re.search(r'(?m)(^|,)"', sample)
+    quote = "'" if single else '"'
+    if options.separator is not None:
+        separator = _NAMED_SEPARATORS.get(options.separator, options.separator)
+        if len(separator) != 1 or not separator.isascii() or separator in "\"'\r\n":
+            raise UserError("--separator takes one ASCII character, or tab, or space.")
+        return Dialect(separator, quote)
+    if head and (hint := EXCEL_HINT.fullmatch(head[0])):
+        return Dialect(hint[1], quote)
+    dialects = [Dialect(separator, quote) for separator in (*_SEPARATORS, _GAPS, _SPACES)]
+    return max(dialects, key=lambda dialect: _regularity(head, dialect))
+
+
+def _regularity(head: list[str], dialect: Dialect) -> float:
+    """The share of lines that a separator splits into the commonest number of fields."""
+    try:
+        rows = [cells for cells in dialect.reader(head) if not Row(0, cells).is_decoration]
+    except csv.Error:
+        return 0
+    sizes = Counter(len(cells) for cells in rows if len(cells) > 1)
+    if not sizes:
+        return 0
+    share = sizes.most_common(1)[0][1] / len(rows)
+    if dialect.is_aligned:
+        # Spaces split anything, so they have to do clearly better.
+        return share * 0.6 if share > 0.9 else share * 0.45
+    hides_columns = sum(any(map(_INNER_GAP.search, cells)) for cells in rows) > 0.9 * len(rows)
+    return share / 2 if hides_columns else share
