@@ -1,9 +1,10 @@
 """One-way analysis of variance of every continuous input, grouped by every nominal column."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csc_array
+from scipy.sparse import csc_array, csr_array
 from scipy.special import betainc
 
 from metakb.characteristics.arrays import (
@@ -16,27 +17,47 @@ from metakb.characteristics.arrays import (
     spans,
     starts,
 )
-from metakb.characteristics.columns import Varying
+from metakb.characteristics.columns import Columns, Varying
+from metakb.characteristics.distribution import Distribution
 
-_MOST_GROUP_SUMS = 2**20
-
-
-def p_values(varying: Varying, groupings: Sequence[Codes], groups: Integers) -> Floats:
-    """P-values shaped (groupings, inputs), on the rows where both are present; NaN if undefined."""
-    if not varying.inputs:
-        return np.empty((len(groupings), 0))
-    batches = runs(groups + 1, _MOST_GROUP_SUMS // varying.inputs)
-    return np.concatenate([_batch(varying, groupings[run], groups[run]) for run in batches])
+_INPUTS_PER_TILE = 256
+_GROUP_SUMS_PER_TILE = 2**17
 
 
-def _batch(varying: Varying, groupings: Sequence[Codes], groups: Integers) -> Floats:
+class PValues(NamedTuple):
+    """Each test uses the rows where both of its columns are present."""
+
+    by_nominal_input: Distribution
+    by_class: Distribution
+
+
+def p_values(varying: Varying, columns: Columns) -> PValues:
+    found = PValues(Distribution(), Distribution())
+    # The class goes along as the last grouping, which saves a pass over the table.
+    groupings = [*columns.codes, columns.classes]
+    groups = np.append(columns.categories, len(columns.class_sizes))
+    for inputs in spans(0, varying.inputs, _INPUTS_PER_TILE):
+        for run in runs(groups + 1, _GROUP_SUMS_PER_TILE // (inputs.stop - inputs.start)):
+            tile = _tile(varying, inputs, groupings[run], groups[run])
+            if run.stop == len(groupings):
+                found.by_class.add(tile[-1])
+                tile = tile[:-1]
+            found.by_nominal_input.add(tile)
+    return found
+
+
+def _tile(varying: Varying, inputs: slice, groupings: Sequence[Codes], groups: Integers) -> Floats:
+    """P-values shaped (groupings, inputs); NaN where undefined."""
     # Each grouping has one more slot, before its groups, which collects its gaps and is discarded.
     gap_slots = starts(groups + 1)
-    counts, sums, squares = _group_sums(varying, groupings, gap_slots, int((groups + 1).sum()))
+    slots = int((groups + 1).sum())
+    counts, sums, squares = _group_sums(varying, inputs, groupings, gap_slots, slots)
     counts[gap_slots] = sums[gap_slots] = 0
 
+    adder = csr_array((np.ones(slots), np.arange(slots), np.append(gap_slots, slots)))
+
     def per_grouping(cells: Floats) -> Floats:
-        return np.add.reduceat(cells, gap_slots, axis=0)
+        return np.asarray(adder @ cells)
 
     rows, observed = per_grouping(counts), per_grouping(np.sign(counts))
     total = squares - divide(per_grouping(sums) ** 2, rows, otherwise=0.0)
@@ -44,20 +65,23 @@ def _batch(varying: Varying, groupings: Sequence[Codes], groups: Integers) -> Fl
     testable = (observed >= 2) & (rows > observed) & (squares > 0)
     unexplained = divide(within, np.where(testable, total, 0.0))
     for grouping, position in np.argwhere(testable & (total <= CANCELLED * squares)):
-        unexplained[grouping, position] = _recentred(varying, groupings[grouping], position)
+        unexplained[grouping, position] = _recentred(
+            varying, groupings[grouping], inputs.start + position
+        )
     # The F test's tail, written with the unexplained share so that 0 needs no special case.
     tail = betainc((rows - observed) / 2, (observed - 1) / 2, np.clip(unexplained, 0, 1))
     return np.asarray(tail)
 
 
 def _group_sums(
-    varying: Varying, groupings: Sequence[Codes], gap_slots: Integers, slots: int
+    varying: Varying, inputs: slice, groupings: Sequence[Codes], gap_slots: Integers, slots: int
 ) -> tuple[Floats, Floats, Floats]:
     """Counts and sums per slot and input, and sums of squares per grouping and input."""
-    counts = np.zeros((slots, 1 if varying.complete else varying.inputs))
-    sums = np.zeros((slots, varying.inputs))
-    squares = np.zeros((len(groupings), varying.inputs))
-    step = max(varying.block_cells // max(varying.inputs, len(groupings)), slots)
+    width = inputs.stop - inputs.start
+    counts = np.zeros((slots, 1 if varying.complete else width))
+    sums = np.zeros((slots, width))
+    squares = np.zeros((len(groupings), width))
+    step = max(varying.block_cells // max(width, len(groupings)), slots)
     for rows in spans(0, varying.rows, step):
         codes = np.array([grouping[rows] for grouping in groupings])
         slot_of_cell = (codes.T + (gap_slots + 1)).ravel()
@@ -65,13 +89,13 @@ def _group_sums(
         membership = csc_array(
             (np.ones(codes.size), slot_of_cell, first_cells), shape=(slots, codes.shape[1])
         )
-        values: Floats = varying.values[:, rows].T.copy()
+        values: Floats = varying.values[inputs, rows].T.copy()
         sums += np.asarray(membership @ values)
         squares += (codes >= 0).astype(float) @ np.square(values, out=values)
         if varying.complete:
             counts[:, 0] += np.bincount(slot_of_cell, minlength=slots)
         else:
-            counts += membership @ np.array(varying.present[:, rows].T, dtype=float, order="C")
+            counts += membership @ np.array(varying.present[inputs, rows].T, dtype=float, order="C")
     return counts, sums, squares
 
 

@@ -24,7 +24,7 @@ class Columns:
     """
 
     def __init__(self, dataset: Dataset) -> None:
-        classes, _ = _observed_codes(dataset.response)
+        classes, _ = _observed_codes(pd.Categorical(dataset.response).codes)
         self._order = np.argsort(classes, kind="stable")
         self.rows = len(classes)
         self.classes = classes[self._order]
@@ -34,12 +34,12 @@ class Columns:
         self.codes: list[Codes] = []
         categories = []
         for _, column in dataset.inputs.items():
-            if isinstance(column.dtype, pd.CategoricalDtype):
-                codes, observed = _observed_codes(column)
+            if isinstance(values := column.values, pd.Categorical):
+                codes, observed = _observed_codes(values.codes)
                 self.codes.append(codes[self._order])
                 categories.append(observed)
             else:
-                self._numbers.append(column.to_numpy(dtype=np.float64))
+                self._numbers.append(np.asarray(values, dtype=np.float64))
         self.categories: Integers = np.array(categories, dtype=np.intp)
         self.nominal = len(self.codes)
         self.continuous = len(self._numbers)
@@ -111,16 +111,15 @@ class Varying:
         means: Floats = (sums - self.means[:, None] * counts) / self.class_sizes
         return means
 
-    def filled(self, rows: slice) -> Floats:
-        """A copy of some rows, centred on each input's mean and with that mean in the gaps."""
-        centred = self.values[:, rows] - self.means[:, None]
+    def filled(self, inputs: slice, rows: slice) -> Floats:
+        """A copy of some cells, centred on each input's mean and with that mean in the gaps."""
+        centred = self.values[inputs, rows] - self.means[inputs, None]
         if not self.complete:
-            centred *= self.present[:, rows]
+            centred *= self.present[inputs, rows]
         return centred
 
 
-def _observed_codes(column: pd.Series) -> tuple[Codes, int]:
-    codes: Codes = np.asarray(column.cat.codes)
+def _observed_codes(codes: Codes) -> tuple[Codes, int]:
     observed = np.flatnonzero(np.bincount(codes[codes >= 0]))
     if len(observed) and observed[-1] >= len(observed):
         # The spare last place keeps a gap's -1.

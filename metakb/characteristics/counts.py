@@ -12,6 +12,10 @@ from metakb.characteristics.columns import Columns
 # Up to this many categories, one product of indicator matrices counts all pairs fastest.
 _FEW_CATEGORIES = 16
 _INDICATORS_PER_TILE = 1024
+# In a short table the product is cheap, and the tile is large beside the table.
+_SHORT_TABLE_ROWS = 4000
+_FEW_CATEGORIES_IF_SHORT = 40
+_INDICATORS_PER_TILE_IF_SHORT = 384
 _FEWEST_ROWS_PER_PRODUCT = 512
 
 
@@ -64,8 +68,11 @@ def entropy(counts: Floats | Integers) -> float:
 def pair_concentrations(columns: Columns) -> Iterator[ArrayLike]:
     """Tau for every ordered pair of nominal inputs, in batches; NaN where undefined."""
     sizes = columns.categories
-    few = np.flatnonzero((sizes > 0) & (sizes <= _FEW_CATEGORIES))
-    tiles = [few[run] for run in runs(sizes[few], _INDICATORS_PER_TILE)]
+    is_short = columns.rows <= _SHORT_TABLE_ROWS
+    most = _FEW_CATEGORIES_IF_SHORT if is_short else _FEW_CATEGORIES
+    indicators = _INDICATORS_PER_TILE_IF_SHORT if is_short else _INDICATORS_PER_TILE
+    few = np.flatnonzero((sizes > 0) & (sizes <= most))
+    tiles = [few[run] for run in runs(sizes[few], indicators)]
     for position, left in enumerate(tiles):
         for right in tiles[position:]:
             tables = _count_tile(columns, left, right)
@@ -76,7 +83,7 @@ def pair_concentrations(columns: Columns) -> Iterator[ArrayLike]:
                 yield _tile_concentrations(tables.T, sizes[right], sizes[left])
             yield taus
     partners = list(few)
-    for many in np.flatnonzero(sizes > _FEW_CATEGORIES):
+    for many in np.flatnonzero(sizes > most):
         pairs = (CountTable.of(columns.codes[many], columns.codes[other]) for other in partners)
         yield [(table.concentration(), table.transposed().concentration()) for table in pairs]
         partners.append(many)

@@ -12,17 +12,22 @@ class Distribution:
     """The histogram and mean size of the values that are not NaN, given in batches."""
 
     def __init__(
-        self, batches: Iterable[ArrayLike], low: float = 0, high: float = 1, bins: int = BINS
+        self, batches: Iterable[ArrayLike] = (), low: float = 0, high: float = 1, bins: int = BINS
     ) -> None:
+        self._low, self._high, self._bins = low, high, bins
         self._counts = np.zeros(bins, dtype=np.intp)
         self._magnitude = 0.0
         for batch in batches:
-            values = np.asarray(batch, dtype=float)
-            values = values[~np.isnan(values)]
-            # Rounding first puts 0.3 in the same bin whether it came out a hair low or high.
-            places = np.round(bins * (values - low) / (high - low), 9)
-            self._counts += np.bincount(places.clip(0, bins - 1).astype(np.intp), minlength=bins)
-            self._magnitude += float(np.abs(values).sum())
+            self.add(batch)
+
+    def add(self, batch: ArrayLike) -> None:
+        values = np.asarray(batch, dtype=float)
+        values = values[~np.isnan(values)]
+        # Rounding first puts 0.3 in the same bin whether it came out a hair low or high.
+        places = np.round(self._bins * (values - self._low) / (self._high - self._low), 9)
+        places = places.clip(0, self._bins - 1).astype(np.intp)
+        self._counts += np.bincount(places, minlength=self._bins)
+        self._magnitude += float(np.abs(values).sum())
 
     def shares(self) -> list[float | None]:
         """The share of the values in each bin; all None if there is no value."""

@@ -149,13 +149,13 @@ _HISTOGRAMS = (
     histogram(
         "pvalsxy",
         "pairs of a nominal and a continuous input with an ANOVA p-value",
-        lambda s: Distribution(s.p_values[:-1]),
+        lambda s: s.p_values.by_nominal_input,
         null="if no pair can be tested",
     ),
     histogram(
         "pvalsxc",
         "continuous inputs with an ANOVA p-value by class",
-        lambda s: Distribution([s.p_values[-1]]),
+        lambda s: s.p_values.by_class,
         null="if no input can be tested",
     ),
 )

@@ -1,5 +1,6 @@
 """Measures of the continuous inputs taken together, with gaps filled by each input's mean."""
 
+from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
@@ -8,14 +9,16 @@ import numpy as np
 from metakb.characteristics.arrays import Floats, Integers, spans, starts
 from metakb.characteristics.columns import Varying
 
+_ALL = slice(None)
 _EPSILON = float(np.finfo(float).eps)
 _SINGULAR = 1e-10
 _PERFECT = 1 - 1e-9
 _NEGLIGIBLE = 1e-12
+_INPUTS_PER_BLOCK = 512
 
 
 class _Spectrum(NamedTuple):
-    """The eigenvalues of the correlation matrix that are not 0, with their vectors as columns."""
+    """The eigenvalues that are not 0, with their vectors as columns."""
 
     values: Floats
     vectors: Floats
@@ -34,7 +37,7 @@ class LinearModel:
     def correlations(self, first: slice, second: slice) -> Floats:
         """One tile of the correlation matrix."""
         if self._wide:
-            return self._standardised[first] @ self._standardised[second].T
+            return self._standardised(first) @ self._standardised(second).T
         return self._scatter[first, second] / np.outer(self._norms[first], self._norms[second])
 
     @cached_property
@@ -42,10 +45,12 @@ class LinearModel:
         """How well the other inputs predict each one; empty with fewer than two."""
         if self._varying.inputs < 2:
             return np.empty(0)
-        values, vectors = self._spectrum
-        inflation = np.einsum("ij,ij,j->i", vectors, vectors, 1 / values)
+        inflation, reach = np.empty((2, self._varying.inputs))
+        for inputs, vectors in self._eigenvectors():
+            squares = vectors**2
+            inflation[inputs], reach[inputs] = squares @ (1 / self._spectrum.values), squares.sum(1)
         # An input that reaches into the null space is an exact combination of the others.
-        dependent = 1 - np.einsum("ij,ij->i", vectors, vectors) > _SINGULAR
+        dependent = 1 - reach > _SINGULAR
         return np.where(dependent, 1.0, np.sqrt(1 - 1 / np.maximum(inflation, 1)))
 
     @cached_property
@@ -54,9 +59,9 @@ class LinearModel:
         sizes = self._varying.class_sizes
         if len(sizes) < 2 or not self._varying.inputs:
             return np.empty(0)
-        values, vectors = self._spectrum
         between = self._varying.class_means * np.sqrt(sizes) / self._norms[:, None]
-        whitened = vectors.T @ between / np.sqrt(values)[:, None]
+        rotated = sum(vectors.T @ between[inputs] for inputs, vectors in self._eigenvectors())
+        whitened = rotated / np.sqrt(self._spectrum.values)[:, None]
         correlations: Floats = np.linalg.svdvals(whitened)[: len(sizes) - 1]
         return np.minimum(correlations, 1.0)
 
@@ -101,7 +106,7 @@ class LinearModel:
         scatter = np.zeros((inputs, inputs))
         step = max(self._varying.block_cells // max(inputs, 1), inputs)
         for span in spans(first_row, first_row + rows, step):
-            block = self._varying.filled(span)
+            block = self._varying.filled(_ALL, span)
             block -= centre[:, None]
             scatter += block @ block.T
         return scatter
@@ -109,25 +114,39 @@ class LinearModel:
     @cached_property
     def _norms(self) -> Floats:
         if self._wide:
-            return np.asarray(np.linalg.norm(self._varying.filled(slice(None)), axis=1))
+            blocks = (self._varying.filled(inputs, _ALL) for inputs in self._input_blocks())
+            return np.concatenate([np.linalg.norm(block, axis=1) for block in blocks])
         return np.sqrt(np.diag(self._scatter))
 
-    @cached_property
-    def _standardised(self) -> Floats:
-        return self._varying.filled(slice(None)) / self._norms[:, None]
+    def _input_blocks(self) -> Iterator[slice]:
+        return spans(0, self._varying.inputs, _INPUTS_PER_BLOCK)
+
+    def _standardised(self, inputs: slice) -> Floats:
+        block = self._varying.filled(inputs, _ALL)
+        block /= self._norms[inputs, None]
+        return block
 
     @cached_property
     def _spectrum(self) -> _Spectrum:
+        """Of the correlation matrix or, in a wide table, of the products between rows."""
         if self._wide:
-            products = self._standardised.T @ self._standardised
+            products = np.zeros((self._varying.rows, self._varying.rows))
+            for block in map(self._standardised, self._input_blocks()):
+                products += block.T @ block
         else:
-            products = self.correlations(slice(None), slice(None))
+            products = self.correlations(_ALL, _ALL)
         values, vectors = np.linalg.eigh(products)
         kept = values > values[-1] * max(len(values), 64) * _EPSILON
-        values, vectors = values[kept], vectors[:, kept]
-        if self._wide:
-            vectors = self._standardised @ (vectors / np.sqrt(values))
-        return _Spectrum(values, vectors)
+        return _Spectrum(values[kept], vectors[:, kept])
+
+    def _eigenvectors(self) -> Iterator[tuple[slice, Floats]]:
+        """The correlation matrix's, for a few inputs at a time: whole, they are a table's size."""
+        values, vectors = self._spectrum
+        for inputs in self._input_blocks():
+            if self._wide:
+                yield inputs, self._standardised(inputs) @ vectors / np.sqrt(values)
+            else:
+                yield inputs, vectors[inputs]
 
 
 def sd_ratio(box_m: float, inputs: int, rows: int, classes: int) -> float:

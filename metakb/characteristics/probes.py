@@ -53,8 +53,10 @@ def probe(dataset: Dataset) -> dict[str, float | None]:
     rng = np.random.default_rng(0)
     class_sizes = dataset.response.value_counts().loc[lambda sizes: sizes > 0]
     sample = _sample(dataset, class_sizes, rng)
-    widths = np.array([_width(column) for _, column in sample.inputs.items()])
-    nominal = [isinstance(dtype, pd.CategoricalDtype) for dtype in sample.inputs.dtypes]
+    inputs = sample.inputs
+    nominal = [isinstance(dtype, pd.CategoricalDtype) for dtype in inputs.dtypes]
+    widths = np.ones(len(nominal), dtype=np.intp)
+    widths[nominal] = [_width(column) for _, column in inputs.select_dtypes("category").items()]
     values: dict[str, float | None] = dict.fromkeys(DESCRIPTIONS)
     values |= {
         "log_rows": log10(len(dataset)),
@@ -91,9 +93,7 @@ def _sample(dataset: Dataset, class_sizes: pd.Series, rng: np.random.Generator) 
 
 
 def _width(column: pd.Series) -> int:
-    if not isinstance(column.dtype, pd.CategoricalDtype):
-        return 1
-    levels = column.nunique(dropna=False)
+    levels = len(pd.unique(pd.Categorical(column).codes))
     return min(levels, MOST_CATEGORIES) if levels > 2 else 1
 
 

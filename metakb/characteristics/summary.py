@@ -72,11 +72,8 @@ class Summary:
         return LinearModel(self._varying)
 
     @cached_property
-    def p_values(self) -> Floats:
-        """ANOVA of the varying inputs: a row per nominal input, and a last one for the class."""
-        columns = self.columns
-        groups = np.append(columns.categories, len(columns.class_sizes))
-        return anova.p_values(self._varying, [*columns.codes, columns.classes], groups)
+    def p_values(self) -> anova.PValues:
+        return anova.p_values(self._varying, self.columns)
 
     @cached_property
     def _varying(self) -> Varying:

@@ -57,7 +57,10 @@ def test_sparse_whole_numbers_are_often_constant_on_shared_rows(frame):
 def test_tiles_and_batches_join_up(monkeypatch, gaps, rows):
     monkeypatch.setattr("metakb.characteristics.correlation._INPUTS_PER_TILE", 4)
     monkeypatch.setattr("metakb.characteristics.counts._INDICATORS_PER_TILE", 9)
-    monkeypatch.setattr("metakb.characteristics.anova._MOST_GROUP_SUMS", 100)
+    monkeypatch.setattr("metakb.characteristics.anova._GROUP_SUMS_PER_TILE", 40)
+    monkeypatch.setattr("metakb.characteristics.anova._INPUTS_PER_TILE", 4)
+    monkeypatch.setattr("metakb.characteristics.linear._INPUTS_PER_BLOCK", 4)
+    monkeypatch.setattr("metakb.characteristics.counts._SHORT_TABLE_ROWS", 0)
     assert_as_defined(random_frame(0, rows=rows, continuous=10, nominal=6, gaps=gaps))
 
 
