@@ -6,6 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+from pandas.api.extensions import ExtensionArray
 
 from . import limits
 from .errors import UserError
@@ -19,6 +23,8 @@ _VALUE = re.compile(rf"""\s*+({_QUOTED}|(?!['"])[^,]*+)\s*+(?:,|$)""")
 _SPARSE_VALUE = re.compile(rf"\s*+(\d+)\s{_VALUE.pattern}")
 _WORD = re.compile(rf"{_QUOTED}|\S+")
 _BEFORE_COMMENT = re.compile(rf"(?:{_QUOTED}|[^%]|(?<=[^\s,])%)*+")
+_NUMBER = r"(?i)^[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf(inity)?)$"
+_NUMERIC_GAPS = pa.array(["NaN", "nan", "NA", ""])
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
 _JAVA_DATE_FIELDS = {
     "yyyy": "%Y",
@@ -45,6 +51,7 @@ _JAVA_DATE_FIELDS = {
 }
 
 Cell = str | None
+Column = NDArray[np.float64] | ExtensionArray
 
 
 class _MalformedError(Exception):
@@ -82,9 +89,8 @@ def read_arff(text: bytes, source: str, options: ReadOptions) -> Table:
                 attributes.append(_attribute(line))
         if not attributes:
             raise _MalformedError("no @attribute is declared")
-        limits.check_shape(
-            source, text.count(b"\n") - number, len(attributes), limits.MOST_OBJECT_CELLS
-        )
+        last_line = max(text.count(b"\n"), text.count(b"\r"))
+        limits.check_shape(source, last_line - number, len(attributes), limits.MOST_OBJECT_CELLS)
         omitted = [attribute.omitted for attribute in attributes]
         for number, line in lines:
             row = _sparse_row(line, omitted) if line[0] == "{" else _values(line)
@@ -103,10 +109,10 @@ def read_arff(text: bytes, source: str, options: ReadOptions) -> Table:
     check_distinct([attribute.name for attribute in attributes], source)
     cells = np.array(rows, dtype=object).reshape(len(rows), len(attributes))
     columns = {
-        attribute.name: _column(attribute, pd.Series(cells[:, i], numbers, dtype="str"), source)
+        attribute.name: _column(attribute, pa.array(cells[:, i], pa.string()), numbers, source)
         for i, attribute in enumerate(attributes)
     }
-    frame = pd.DataFrame(columns, copy=False)
+    frame = pd.DataFrame(columns, pd.Index(numbers))
     return Table(frame, source, options, record="line", declared_target=attributes[-1].name)
 
 
@@ -186,22 +192,24 @@ def _sparse_row(line: str, omitted: list[Cell]) -> list[Cell]:
     return row
 
 
-def _column(attribute: _Attribute, cells: pd.Series, source: str) -> pd.Series:
-    if attribute.kind == "string":
-        return cells
+def _column(attribute: _Attribute, cells: pa.Array, lines: list[int], source: str) -> Column:
+    column: Column
     if attribute.kind == "nominal":
-        column = cells.where(cells.isin(attribute.labels)).astype(
-            pd.CategoricalDtype(list(attribute.labels))
-        )
+        codes = pc.index_in(cells, pa.array(attribute.labels, pa.string())).fill_null(-1)
+        column = pd.Categorical.from_codes(codes.to_numpy(), pd.Index(attribute.labels))
+    elif attribute.kind == "numeric":
+        cells = pc.if_else(pc.is_in(cells, _NUMERIC_GAPS), None, cells)
+        numbers = pc.if_else(pc.match_substring_regex(cells, _NUMBER), cells, None)
+        column = numbers.cast(pa.float64()).to_numpy(zero_copy_only=False)
     elif attribute.kind == "date":
-        column = pd.to_datetime(cells, format=attribute.date_format, utc=True, errors="coerce")
+        form = attribute.date_format
+        column = pd.to_datetime(cells.to_pandas(), format=form, utc=True, errors="coerce").array
     else:
-        cells = cells.where(~cells.isin(["NaN", "nan", "NA", ""]))
-        is_number = cells.str.fullmatch(r"(?i)[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf(inity)?)")
-        column = cells.where(is_number).astype("float64[pyarrow]").astype(np.float64)
-    for line, stray in cells[column.isna() & cells.notna()].items():
+        column = pd.array(cells, dtype="str")
+    if len(strays := np.flatnonzero(pd.isna(column) & np.asarray(cells.is_valid()))):
         raise UserError(
-            f"{source}, line {line}: {stray!r} is not a value of the {attribute.kind} attribute "
-            f"{attribute.name!r}. Correct the value or the declaration; a gap is written ?."
+            f"{source}, line {lines[strays[0]]}: {cells[strays[0]].as_py()!r} is not a value of "
+            f"the {attribute.kind} attribute {attribute.name!r}. Correct the value or the "
+            "declaration; a gap is written ?."
         )
     return column

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from . import limits
 from .dates import dates_from_labels, days
 from .errors import UserError
 from .formats import Source, read_table
@@ -36,6 +37,8 @@ class LoadedDataset:
     """How many classes the file declares, whether or not they occur."""
     notes: list[str]
     """What was decided on the user's behalf."""
+    set_aside: dict[str, str]
+    """By column, why it is not taken for an input."""
 
 
 def read_dataset(
@@ -63,13 +66,18 @@ def read_dataset(
     classes = _drop_unlabelled(table, target)
     if target not in declared:
         classes = checked_classes(table, target, classes)
+    limits.check_classes(table.source, target, len(classes.categories))
     _note_lookalikes(table, target, classes)
 
     reserved = {target, *declared, *ignored}
-    inputs = _inputs(table, [name for name in table.columns if name not in reserved], kept, rows)
+    candidates = [name for name in table.columns if name not in reserved]
+    inputs, set_aside = _inputs(table, candidates, kept, rows)
+    if set_aside:
+        named = ", ".join(f"{name!r} ({reason})" for name, reason in set_aside.items())
+        table.notes.append(f"Set aside {named}. --keep uses such a column anyway.")
     labels = {name: read_labels(table, name) for name in declared - ignored - {target}}
     frame = pd.concat([*inputs, pd.DataFrame({**labels, target: classes})], axis="columns")
-    present = set(frame.columns.tolist())
+    present = set(frame.columns.tolist()).difference(set_aside)
     dtype = table.frame[target].dtype
     return LoadedDataset(
         table.name,
@@ -77,11 +85,14 @@ def read_dataset(
         target,
         len(dtype.categories) if table.declared_target and hasattr(dtype, "categories") else None,
         table.notes,
+        set_aside,
     )
 
 
-def _inputs(table: Table, names: list[str], kept: set[str], rows: int) -> list[pd.DataFrame]:
-    """The columns that describe the rows: those stored as numbers, and the others."""
+def _inputs(
+    table: Table, names: list[str], kept: set[str], rows: int
+) -> tuple[list[pd.DataFrame], dict[str, str]]:
+    """The columns stored as numbers and the others, and the reasons to set some aside."""
     dtypes = dict(zip(table.columns, table.frame.dtypes.tolist(), strict=True))
     reasons = {name: "the index" for name in table.index_columns if name not in kept}
     wanted = [name for name in names if name not in reasons]
@@ -92,10 +103,8 @@ def _inputs(table: Table, names: list[str], kept: set[str], rows: int) -> list[p
         is_wanted = name in kept or isinstance(dtypes[name], pd.CategoricalDtype)
         if not is_wanted and (reason := why_set_aside(name, values, rows)):
             reasons[name] = reason
-    if set_aside := [f"{name!r} ({reasons[name]})" for name in names if name in reasons]:
-        table.notes.append(f"Set aside {', '.join(set_aside)}. --keep uses such a column anyway.")
-    frames = numbers.reset_index(drop=True), pd.DataFrame(others, copy=False)
-    return [frame.drop(columns=list(reasons), errors="ignore") for frame in frames]
+    frames = [numbers.reset_index(drop=True), pd.DataFrame(others, copy=False)]
+    return frames, {name: reasons[name] for name in names if name in reasons}
 
 
 def _drop_totals(table: Table) -> None:

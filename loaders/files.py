@@ -23,6 +23,7 @@ Bytes = bytes | mmap
 STDIN = "-"
 _GZIP = b"\x1f\x8b"
 _BLOCK = 2**24
+_MOST_UNMEASURED = 2**29
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
@@ -47,12 +48,25 @@ def read_bytes(path: Path, source: str) -> Bytes:
     if data[:2] != _GZIP:
         return data
     try:
-        return _read_within_limit(gzip.GzipFile(fileobj=pa.BufferReader(data)), source)
+        return _unpacked(gzip.GzipFile(fileobj=pa.BufferReader(data)), source)
     except (OSError, EOFError, zlib.error) as error:
         raise UserError(f"{source} is a damaged gzip file ({error}). Copy it again.") from None
 
 
-def _read_within_limit(stream: BinaryIO | gzip.GzipFile, source: str) -> bytes:
+def _unpacked(file: gzip.GzipFile, source: str) -> bytes:
+    """A large content is measured before it is kept, so that refusing it takes no memory."""
+    content = file.read(_MOST_UNMEASURED)
+    if not file.peek(1):
+        return content
+    del content
+    while file.read(_BLOCK):
+        limits.check_bytes(source, file.tell())
+    size = file.tell()
+    file.rewind()
+    return file.read(size)
+
+
+def _read_within_limit(stream: BinaryIO, source: str) -> bytes:
     content = io.BytesIO()
     while block := stream.read(_BLOCK):
         content.write(block)

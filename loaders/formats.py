@@ -10,10 +10,12 @@ import pandas as pd
 
 from .arff import is_arff, read_arff
 from .delimited import read_delimited
+from .documents import frame_from_document, read_json
 from .errors import UserError
 from .files import STDIN, read_bytes, to_utf8
-from .frames import frame_from_document, read_frame, read_json, read_parquet, with_open_words
+from .frames import read_frame, with_open_words
 from .options import DEFAULT_READING, ReadOptions
+from .parquet import read_parquet
 from .spreadsheets import read_workbook
 from .table import Table
 

@@ -1,23 +1,17 @@
-"""Tables that come with types: DataFrames, Parquet and JSON."""
-
-import json
-from collections.abc import Mapping
-from typing import Any
+"""DataFrames, as users pass them and as Parquet, JSON and databases yield them."""
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.parquet
+from numpy.typing import NDArray
+from pandas.api.extensions import ExtensionArray
 
 from . import limits
-from .errors import UserError
-from .files import Bytes
 from .labels import spell
 from .numbers import may_be_numbers, plain_numbers
 from .options import ReadOptions
 from .table import UNNAMED_INDEX, Table, as_text, check_distinct, index_columns
 
-_NUMERIC_OBJECTS = ("integer", "floating", "mixed-integer-float", "decimal", "empty")
+_FRACTIONAL_OBJECTS = ("floating", "mixed-integer-float", "decimal", "empty")
 
 
 def read_frame(frame: pd.DataFrame, source: str, options: ReadOptions) -> Table:
@@ -34,13 +28,18 @@ def read_frame(frame: pd.DataFrame, source: str, options: ReadOptions) -> Table:
             if name not in frame.columns:
                 frame.insert(0, name, index.get_level_values(level))
                 labels = (name, *labels)
-    untyped = set()
-    for name, dtype in zip(frame.columns.tolist(), frame.dtypes.tolist(), strict=True):
-        if dtype.kind in "OSVc" and not isinstance(dtype, pd.StringDtype | pd.CategoricalDtype):
-            frame[name], is_mixed = _from_objects(frame[name].astype(object))
-            if is_mixed:
-                untyped.add(name)
-    return Table(frame, source, options, untyped=frozenset(untyped), index_columns=labels)
+    objects = [
+        name
+        for name, dtype in zip(frame.columns.tolist(), frame.dtypes.tolist(), strict=True)
+        if dtype.kind in "OSVc" and not isinstance(dtype, pd.StringDtype | pd.CategoricalDtype)
+    ]
+    typed = {name: _from_objects(frame[name].to_numpy(object)) for name in objects}
+    if typed:
+        # In one step, since each assignment takes time in proportion to the number of columns.
+        columns = pd.DataFrame({name: cells for name, (cells, _) in typed.items()}, frame.index)
+        frame = pd.concat([frame.drop(columns=objects), columns], axis="columns")[frame.columns]
+    untyped = frozenset(name for name, (_, is_mixed) in typed.items() if is_mixed)
+    return Table(frame, source, options, untyped=untyped, index_columns=labels)
 
 
 def _column_name(label: object) -> str:
@@ -48,49 +47,19 @@ def _column_name(label: object) -> str:
     return " ".join(str(part) for part in parts).strip()
 
 
-def _from_objects(column: pd.Series) -> tuple[pd.Series, bool]:
+def _from_objects(cells: NDArray[np.object_]) -> tuple[NDArray[np.float64] | ExtensionArray, bool]:
     """A column of Python objects in one type, and whether that is text made from several."""
-    kind = pd.api.types.infer_dtype(column.dropna())
+    is_gap = pd.isna(cells)
+    kind = pd.api.types.infer_dtype(cells[~is_gap])
     if kind == "string":
-        return column.astype("str"), False
+        return pd.array(cells, dtype="str"), False
     if kind in ("date", "datetime"):
-        return pd.to_datetime(column, utc=True), False
-    if kind in _NUMERIC_OBJECTS and kind != "integer":
-        return column.where(column.notna(), np.nan).astype(np.float64), False
+        return pd.to_datetime(cells, utc=True).array, False
+    if kind in _FRACTIONAL_OBJECTS:
+        return np.where(is_gap, np.nan, cells).astype(np.float64), False
     # Whole numbers go through text, so that long identifiers keep every digit.
-    text = [None if gap else spell(v) for v, gap in zip(column, column.isna(), strict=True)]
-    return pd.Series(text, column.index, dtype="str"), True
-
-
-def read_parquet(data: Bytes, source: str, options: ReadOptions) -> Table:
-    try:
-        file = pyarrow.parquet.ParquetFile(pa.BufferReader(data))
-        about = file.metadata
-        limits.check_shape(source, about.num_rows, about.num_columns)
-        groups = map(about.row_group, range(about.num_row_groups))
-        limits.check_bytes(source, sum(group.total_byte_size for group in groups))
-        frame = file.read().to_pandas(split_blocks=True)
-    except (pa.ArrowException, OSError) as error:
-        raise UserError(f"{source} is a damaged Parquet file ({error}). Write it again.") from None
-    return read_frame(frame, source, options)
-
-
-def read_json(text: bytes, source: str, options: ReadOptions) -> Table:
-    """JSON Lines, a list of records, or an object of columns or rows as pandas writes them."""
-    content, decoder, documents = text.decode(), json.JSONDecoder(), []
-    position = 0
-    try:
-        while (position := _skip_space(content, position)) < len(content):
-            document, position = decoder.raw_decode(content, position)
-            documents.append(document)
-    except json.JSONDecodeError as error:
-        raise UserError(
-            f"{source}, line {error.lineno} is not valid JSON ({error.msg}). Correct the line."
-        ) from None
-    except (RecursionError, ValueError):
-        raise UserError(f"{source} is nested too deeply, or has too long a number.") from None
-    frame = frame_from_document(documents[0] if len(documents) == 1 else documents, source)
-    return with_open_types(read_frame(frame, source, options))
+    text = [None if gap else spell(v) for v, gap in zip(cells, is_gap, strict=True)]
+    return pd.array(text, dtype="str"), True
 
 
 def with_open_words(table: Table) -> Table:
@@ -117,50 +86,6 @@ def with_open_types(table: Table) -> Table:
     """Let text turn out to be numbers: JSON exports and SQL imports often hold them so."""
     table.untyped = frozenset(_text_columns(table))
     for name in table.untyped:
-        for row in np.flatnonzero(table.frame[name].str.len() > limits.LONGEST_CELL).tolist():
+        if (row := limits.first_overlong(as_text(table.frame[name]))) is not None:
             raise limits.cell_too_long(table.at(row))
     return table
-
-
-def _skip_space(content: str, position: int) -> int:
-    while position < len(content) and content[position].isspace():
-        position += 1
-    return position
-
-
-def frame_from_document(document: Any, source: str) -> pd.DataFrame:
-    """The table in a list of records, or in a mapping of columns such as `cv_results_`."""
-    try:
-        if isinstance(document, list) and all(isinstance(row, Mapping) for row in document):
-            records = [_flat(row) for row in document]
-            limits.check_shape(
-                source, len(records), len(set().union(*records)), limits.MOST_OBJECT_CELLS
-            )
-            return pd.DataFrame(records, dtype=object)
-        if isinstance(document, Mapping):
-            if {"columns", "data"} <= document.keys():
-                return pd.DataFrame(document["data"], document.get("index"), document["columns"])
-            wrapped = [v for v in document.values() if isinstance(v, list | np.ndarray)]
-            if len(wrapped) == 1 and len(wrapped[0]) and isinstance(wrapped[0][0], Mapping):
-                return frame_from_document(wrapped[0], source)
-            if wrapped:
-                # `cross_validate` keeps its splits in a mapping beside the columns.
-                return pd.DataFrame({k: v for k, v in document.items() if not isinstance(v, dict)})
-            if all(isinstance(value, Mapping | pd.Series | tuple) for value in document.values()):
-                return pd.DataFrame(dict(document))
-            return frame_from_document([document], source)
-    except UserError:
-        raise
-    except (ValueError, TypeError) as error:
-        raise UserError(f"{source} does not hold a table: {error}.") from None
-    raise UserError(f"{source} does not hold a table. Give a list of objects, one for each row.")
-
-
-def _flat(record: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
-    flat = {}
-    for key, value in record.items():
-        if isinstance(value, Mapping):
-            flat.update(_flat(value, f"{prefix}{key}."))
-        else:
-            flat[f"{prefix}{key}"] = value
-    return flat

@@ -103,7 +103,7 @@ def table_from_cells(
         "Rename one of them, or pass --header-row if the names are further down.",
     )
     for column in text.values():
-        if column.nbytes > limits.LONGEST_CELL and (row := _overlong(column)) >= 0:
+        if (row := limits.first_overlong(column)) is not None:
             raise limits.cell_too_long(f"{source}, {record} {lines[row]}")
     arrays = {position: pd.arrays.ArrowExtensionArray(column) for position, column in text.items()}
     frame = pd.concat([pd.DataFrame(arrays, lines, copy=False), cells.numbers], axis="columns")
@@ -120,12 +120,6 @@ def table_from_cells(
         notes=header.notes,
         units=header.units,
     )
-
-
-def _overlong(cells: pa.ChunkedArray) -> int:
-    if (pc.max(pc.binary_length(cells)).as_py() or 0) <= limits.LONGEST_CELL:
-        return -1
-    return int(pc.index(pc.greater(pc.utf8_length(cells), limits.LONGEST_CELL), True).as_py())
 
 
 def _filler_rows(cells: Cells, header: Header) -> NDArray[np.intp]:

@@ -11,6 +11,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from . import limits
 from .table import Table, as_text
 
 _TYPED_GAPS = ("", "?", "--", "NA", "N/A", "n/a", "<NA>", "NaN", "nan", "NaT", "NULL", "null")
@@ -57,10 +58,12 @@ def read_labels(table: Table, name: str, missing: frozenset[str] = MISSING) -> p
         spellings = [spell(value) if n else "" for value, n in zip(values, occurs[1:], strict=True)]
     elif column.dtype.kind in "OU":
         encoded = as_text(column).dictionary_encode().combine_chunks()
+        limits.check_categories(table.source, name, len(encoded.dictionary))
         indices = encoded.indices.fill_null(-1) if encoded.null_count else encoded.indices
         codes, spellings = indices.to_numpy(), encoded.dictionary.to_pylist()
     else:
         codes, distinct = column.factorize()
+        limits.check_categories(table.source, name, len(distinct))
         spellings = [spell(value) for value in distinct.tolist()]
     gaps = {"", *table.options.missing}
     if name in table.untyped:

@@ -5,6 +5,7 @@ import re
 import zipfile
 from collections.abc import Sequence
 from itertools import chain
+from typing import IO
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
@@ -17,6 +18,8 @@ from .options import ReadOptions
 from .table import Table, listing
 
 _DIMENSION = re.compile(rb'<(?:\w+:)?dimension ref="[A-Z]+\d+:([A-Z]+)(\d+)"')
+_FILLED_CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]+)(\d+)"[^>]*+(?<!/)>(?!</)')
+_SCANNED_BYTES = 2**22
 
 
 def read_workbook(data: bytes, source: str, options: ReadOptions) -> Table:
@@ -47,11 +50,31 @@ def _check_size(data: bytes, source: str) -> None:
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         limits.check_bytes(source, sum(member.file_size for member in archive.infolist()))
         for name in archive.namelist():
-            with archive.open(name) as member:
-                dimension = _DIMENSION.search(member.read(4096))
-            if dimension:
-                columns = sum((c - 64) * 26**i for i, c in enumerate(reversed(dimension[1])))
-                limits.check_shape(source, int(dimension[2]), columns, limits.MOST_OBJECT_CELLS)
+            if re.fullmatch(r"xl/worksheets/[^/]+\.xml", name):
+                with archive.open(name) as sheet:
+                    limits.check_shape(source, *_extent(sheet), limits.MOST_OBJECT_CELLS)
+
+
+def _extent(sheet: IO[bytes]) -> tuple[int, int]:
+    """Rows and columns. A sheet may declare none, or count empty cells that have a format."""
+    block = sheet.read(_SCANNED_BYTES)
+    rows, columns = _farthest(_DIMENSION.findall(block[:4096]))
+    if 0 < rows * columns <= limits.MOST_OBJECT_CELLS:
+        return rows, columns
+    rows = columns = 0
+    while block:
+        down, across = _farthest(_FILLED_CELL.findall(block))
+        rows, columns = max(rows, down), max(columns, across)
+        following = sheet.read(_SCANNED_BYTES)
+        # The overlap catches a cell that the end of a block cuts in two.
+        block = following and block[-256:] + following
+    return rows, columns
+
+
+def _farthest(cells: list[tuple[bytes, bytes]]) -> tuple[int, int]:
+    letters = max({column for column, _ in cells}, key=lambda c: (len(c), c), default=b"")
+    columns = sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters)))
+    return max((int(row) for _, row in cells), default=0), columns
 
 
 def _choose_sheet(workbook: CalamineWorkbook, source: str, options: ReadOptions) -> CalamineSheet:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 import pandas as pd
@@ -35,7 +36,8 @@ def is_wide(table: Table, layout: Layout, options: ResultOptions) -> bool:
         return False
     if any(_share_of_words(table, name) < 0.5 for name in layout.scores):
         return False
-    return sum(is_numeric(table, name) for name in layout.unused(table)) > 1
+    numeric = (name for name in layout.unused(table) if is_numeric(table, name))
+    return len(list(islice(numeric, 2))) > 1
 
 
 def read_wide(table: Table, layout: Layout, options: ResultOptions, times: Table | None) -> Results:

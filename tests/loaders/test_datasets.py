@@ -34,6 +34,7 @@ def test_identifiers_and_free_text_are_set_aside_and_named(people, write):
         loaded = read_dataset(source, target="churned")
         assert list(loaded.frame) == ["Body Mass", "income", "zip", "churned"]
         assert all(repr(name) in loaded.notes[0] for name in people.columns[:4])
+        assert loaded.set_aside["n"] == "a running number"
 
 
 def test_declarations_overrule(people):

@@ -1,0 +1,57 @@
+"""Parquet, whose size on disk says little about its size in memory."""
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from . import limits
+from .errors import UserError
+from .files import Bytes
+from .frames import read_frame
+from .options import ReadOptions
+from .table import Table
+
+
+def read_parquet(data: Bytes, source: str, options: ReadOptions) -> Table:
+    try:
+        file = pq.ParquetFile(pa.BufferReader(data))
+        _check_size(data, file.metadata, source)
+        frame = file.read().to_pandas(split_blocks=True)
+    except (pa.ArrowException, OSError) as error:
+        raise UserError(f"{source} is a damaged Parquet file ({error}). Write it again.") from None
+    return read_frame(frame, source, options)
+
+
+def _check_size(data: Bytes, about: pq.FileMetaData, source: str) -> None:
+    limits.check_shape(source, about.num_rows, about.num_columns)
+    groups = [about.row_group(number) for number in range(about.num_row_groups)]
+    size = sum(group.total_byte_size for group in groups)
+    limits.check_bytes(source, size)
+    listed, repeated = 0, []
+    for position in range(about.num_columns):
+        column = about.schema.column(position)
+        chunks = (group.column(position) for group in groups)
+        if column.max_repetition_level:
+            listed += sum(chunk.num_values for chunk in chunks)
+        elif column.physical_type == "BYTE_ARRAY" and _may_unpack_far(list(chunks), about):
+            repeated.append(column.path)
+    limits.check_values(source, listed)
+    if repeated:
+        file = pq.ParquetFile(pa.BufferReader(data), metadata=about, read_dictionary=repeated)
+        for name in repeated:
+            size += sum(map(_unpacked_bytes, file.read([name]).column(0).chunks))
+            limits.check_bytes(source, size)
+
+
+def _may_unpack_far(chunks: list[pq.ColumnChunkMetaData], about: pq.FileMetaData) -> bool:
+    """Whether a column stores each text once, and could unpack past its share of the limit."""
+    if any(encoding.startswith("DELTA") for chunk in chunks for encoding in chunk.encodings):
+        return False
+    most = sum(chunk.num_values * chunk.total_uncompressed_size for chunk in chunks)
+    return bool(most * about.num_columns > limits.MOST_BYTES)
+
+
+def _unpacked_bytes(cells: pa.Array) -> int:
+    if not isinstance(cells, pa.DictionaryArray):
+        return int(cells.nbytes)
+    return int(pc.sum(pc.binary_length(cells.dictionary).take(cells.indices), min_count=0).as_py())
