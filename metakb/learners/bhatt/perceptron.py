@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import expit
 
 from metakb.learners.bhatt.base import BhattLearner, Inputs, RangeScaler
+from metakb.learners.bhatt.descent import Descent, Singles
 from metakb.learners.encoding import MOST_CATEGORIES, Floats, Ints
-
-Singles = NDArray[np.float32]
 
 _LARGEST_FIRST_WEIGHT = 0.05
 _MOST_BATCH_ROWS = 32
@@ -55,16 +53,16 @@ class MultilayerPerceptron(BhattLearner):
         targets = (labels[order, None] == np.arange(classes)).astype(np.float32)
         units = self.hidden_units or (width - 1 + classes) // 2
 
-        size = (units + 1) * (width + classes)
-        weights = (random.uniform(-1, 1, size) * _LARGEST_FIRST_WEIGHT).astype(np.float32)
-        self.hidden_weights_, self.output_weights_ = _layers(weights, width, units + 1)
-        self.hidden_weights_[:, -1] = 0
-        self.hidden_weights_[-1, -1] = _ALWAYS_ON
-        rows = self.batch_rows or self._stable_batch(units, inputs.rows)
-        ends = range(rows, len(signals), rows)
-        self._descend(
-            weights, list(zip(np.split(signals, ends), np.split(targets, ends), strict=True))
+        to_hidden, to_output = (
+            (random.uniform(-1, 1, shape) * _LARGEST_FIRST_WEIGHT).astype(np.float32)
+            for shape in [(width, units + 1), (units + 1, classes)]
         )
+        to_hidden[:, -1] = 0
+        to_hidden[-1, -1] = _ALWAYS_ON
+        rows = self.batch_rows or self._stable_batch(units, inputs.rows)
+        descent = Descent(self.epochs, self.learning_rate, self.momentum, rows)
+        descent.train(signals, targets, to_hidden, to_output)
+        self.hidden_weights_, self.output_weights_ = to_hidden, to_output
 
     def _stable_batch(self, units: int, training_rows: int) -> int:
         """Descent with momentum is stable while rate × curvature < 2 (1 + momentum).
@@ -73,26 +71,6 @@ class MultilayerPerceptron(BhattLearner):
         """
         rows = 2 * (1 + self.momentum) / (self.learning_rate * (units / 4 + 1) / 16)
         return max(min(int(rows), training_rows // _FEWEST_BATCHES, _MOST_BATCH_ROWS), 1)
-
-    def _descend(self, weights: Singles, batches: list[tuple[Singles, Singles]]) -> None:
-        # The arrays are tiny and the time goes on calling numpy, so both layers share flat buffers.
-        to_hidden, to_output = self.hidden_weights_, self.output_weights_
-        step, velocity = np.empty_like(weights), np.zeros_like(weights)
-        hidden_step, output_step = _layers(step, *to_hidden.shape)
-        one, rate, momentum = (
-            np.array(value, dtype=np.float32) for value in (1, self.learning_rate, self.momentum)
-        )
-        for _ in range(self.epochs):
-            for signals, targets in batches:
-                hidden = expit(signals.dot(to_hidden))
-                outputs = expit(hidden.dot(to_output))
-                output_errors = (targets - outputs) * outputs * (one - outputs) * rate
-                hidden_errors = output_errors.dot(to_output.T) * hidden * (one - hidden)
-                hidden.T.dot(output_errors, output_step)
-                signals.T.dot(hidden_errors, hidden_step)
-                velocity *= momentum
-                velocity += step
-                weights += velocity
 
     def _signals(self, inputs: Inputs) -> Singles:
         """One column per continuous input, yes/no input or category, and a last one of ones."""
@@ -106,7 +84,3 @@ class MultilayerPerceptron(BhattLearner):
     def _scores(self, inputs: Inputs) -> Floats:
         hidden = expit(self._signals(inputs).astype(float) @ self.hidden_weights_)
         return np.asarray(expit(hidden @ self.output_weights_))
-
-
-def _layers(flat: Singles, width: int, units: int) -> tuple[Singles, Singles]:
-    return flat[: width * units].reshape(width, units), flat[width * units :].reshape(units, -1)

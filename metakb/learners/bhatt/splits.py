@@ -143,13 +143,17 @@ class Splitter:
         values = self.inputs.numbers[block].take(sample.rows, axis=1)
         each = np.arange(len(values))
         order = values.argsort(axis=1)
-        values = values[each[:, None], order]
-        weights = sample.weights[order] * ~np.isnan(values)
-        left = weights.cumsum(axis=1)
+        values = values.take(order + (each * values.shape[1])[:, None])
+        if np.isnan(values[:, -1]).any() or (sample.weights != 1).any():
+            weights = sample.weights[order] * ~np.isnan(values)
+        else:
+            # Whole rows weigh the same in any order, so one set of sums serves every input.
+            weights = sample.weights
+        left = np.atleast_2d(weights.cumsum(axis=-1))
         known = left[:, -1:]
         right = known - left
         branch_terms = x_log_x(left) + x_log_x(right)
-        class_terms = _running_class_terms(self._labels[sample.rows][order], weights)
+        class_terms = _running_class_terms(self._labels[sample.rows].take(order), weights)
         gains = x_log_x(known) - branch_terms + class_terms
 
         demanded = np.minimum(0.1 * known / self._classes, _MOST_ROWS_DEMANDED)
@@ -161,24 +165,27 @@ class Splitter:
         net = gains[each, best] - np.log2(np.maximum(allowed.sum(axis=1), 1))
         net[net <= SLACK] = np.nan
         sides = values[each, best], values[each, best + 1]
-        return np.array([net, known[:, 0], branch_terms[each, best], *sides])
+        branch_terms = np.broadcast_to(branch_terms, values.shape)[each, best]
+        return np.array(np.broadcast_arrays(net, known[:, 0], branch_terms, *sides))
 
 
 def _running_class_terms(labels: Ints, weights: Floats) -> Floats:
     """How the sum of x log x over both sides' class weights changes as rows cross to the left.
 
     A row changes only its own class's terms, so the cost does not grow with the classes.
+    `weights` is shaped like `labels`, or is one row of ones for all the inputs.
     """
-    by_class = np.arange(len(labels))[:, None], labels.argsort(axis=1, kind="stable")
+    row_starts = np.arange(0, labels.size, labels.shape[1])
+    by_class = labels.argsort(axis=1, kind="stable") + row_starts[:, None]
     sizes = np.bincount(labels[0])
     sizes = sizes[sizes > 0]
     ends = sizes.cumsum()
-    crossing = weights[by_class]
+    crossing = weights.take(by_class) if weights.ndim == 2 else weights[None]
     running = crossing.cumsum(axis=1)
     left = running - (running - crossing)[:, ends - sizes].repeat(sizes, axis=1)
     right = running[:, ends - 1].repeat(sizes, axis=1) - running
-    changes = np.empty_like(weights)
+    changes = np.empty(labels.size)
     changes[by_class] = (
         x_log_x(left) - x_log_x(left - crossing) + x_log_x(right) - x_log_x(right + crossing)
     )
-    return changes.cumsum(axis=1)
+    return changes.reshape(labels.shape).cumsum(axis=1)

@@ -22,6 +22,7 @@ from metakb.learners.bhatt import (
     OneR,
     RoundedNaiveBayes,
     ZeroR,
+    descent,
 )
 from metakb.learners.bhatt.base import Inputs
 from metakb.learners.bhatt.splits import Sample, Splitter
@@ -202,6 +203,30 @@ def test_the_perceptron_learns_exclusive_or(batch_rows):
     X = pd.DataFrame({"a": list("nnyy") * 10, "b": list("nyny") * 10})
     model = MultilayerPerceptron(hidden_units=4, batch_rows=batch_rows).fit(X, X.a != X.b)
     assert model.score(X, X.a != X.b) == 1
+
+
+@pytest.mark.parametrize(("shape", "batch_rows"), [((150, 6), 1), ((150, 6), 7), ((20, 45), 3)])
+@pytest.mark.parametrize("most_weights_per_row", [0, 10**9])
+def test_the_quicker_ways_to_descend_take_the_classic_steps(
+    monkeypatch, shape, batch_rows, most_weights_per_row
+):
+    monkeypatch.setattr(descent, "_MOST_WEIGHTS_PER_ROW", most_weights_per_row)
+    random = np.random.default_rng(0)
+    sizes = shape, (shape[0], 2), (shape[1], 4), (4, 2)
+    X, targets, *found = (random.uniform(-1, 1, size).astype(np.float32) for size in sizes)
+    first, second = (weights.astype(float) for weights in found)
+    descent.Descent(2, 0.1, 0.6, batch_rows).train(X, targets, *found)
+    first_step = second_step = 0
+    for start in 2 * [*range(0, len(X), batch_rows)]:
+        rows, wanted = X[start : start + batch_rows], targets[start : start + batch_rows]
+        hidden = expit(rows @ first)
+        outputs = expit(hidden @ second)
+        errors = 0.1 * (wanted - outputs) * outputs * (1 - outputs)
+        first_step = 0.6 * first_step + rows.T @ (errors @ second.T * hidden * (1 - hidden))
+        second_step = 0.6 * second_step + hidden.T @ errors
+        first, second = first + first_step, second + second_step
+    np.testing.assert_allclose(found[0], first, atol=1e-5)
+    np.testing.assert_allclose(found[1], second, atol=1e-5)
 
 
 def test_the_perceptron_steps_down_the_squared_error():
