@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import fields
 from typing import TYPE_CHECKING, Literal
 
 from metakb.api.base import Base
 from metakb.errors import UserError
+from metakb.names import Names, as_list
+from metakb.progress import progress
 
 if TYPE_CHECKING:
     from metakb.benchmark.comparison import Comparison
 
 
 class Comparing(Base):
+    @progress("Comparing")
     def compare(
         self,
         name: str | None = None,
@@ -21,7 +23,7 @@ class Comparing(Base):
         study: str | None = None,
         metric: str | None = None,
         objective: Literal["score", "time"] = "score",
-        algorithms: Sequence[str] | None = None,
+        algorithms: Names = None,
     ) -> Comparison:
         """Test and place the algorithms over a dataset's passes or, with no name, over datasets.
 
@@ -32,16 +34,13 @@ class Comparing(Base):
         from metakb.benchmark.comparison import Comparison, Standing
         from metakb.store.reader import macro_call
 
-        algorithms = algorithms.split(",") if isinstance(algorithms, str) else algorithms
-        chosen = None if algorithms is None else list(algorithms)
+        chosen = as_list(algorithms)
         choices = {"study": study, "metric": metric, "objective": objective, "algorithms": chosen}
-        with self.store.read() as db:
+        with self.store.read(lookup=True) as db:
             podium = db.call("compare", name, **choices)
             if not podium:
                 raise UserError("There are no such results. Add some with `benchmark` or `load`.")
-            cells = db.connection.execute(
-                *macro_call("compare_blocks", name, **choices)
-            ).fetchnumpy()
+            cells = db.arrays(*macro_call("compare_blocks", name, **choices))
         column = {row["algorithm"]: position for position, row in enumerate(podium)}
         blocks = np.asarray(cells["block"]) - 1
         values = np.full((blocks.max() + 1, len(podium)), np.nan)

@@ -11,6 +11,7 @@ from metakb.api.inquiry import Inquiry
 from metakb.benchmark.comparison import Comparison
 from metakb.dataset import Dataset
 from metakb.errors import UserError
+from metakb.report.catalogue import KINDS
 from metakb.report.clusters import Clustering
 from metakb.report.comparisons import benchplot, critical_difference
 from metakb.report.curves import active_learning_plot, evaluation_plot
@@ -27,6 +28,8 @@ from metakb.report.times import algorithm_time, dataset_time
 
 if TYPE_CHECKING:
     from metakb.api.reporting import Reporting
+
+MOST_ALGORITHMS = 1000
 
 
 class Drawing:
@@ -52,13 +55,18 @@ class Drawing:
             "dataset-time": lambda: dataset_time(read_times(db, scope)),
             "dendrogram": lambda: dendrogram(clustering()),
             "map": lambda: self._map(clustering(), choices),
-            "cluster-pooled": lambda: cluster_benchplots(read_podiums(db, scope), clustering()),
+            "cluster-pooled": lambda: cluster_benchplots(
+                clustering=clustering(), podiums=read_podiums(db, scope)
+            ),
             "evaluation": lambda: self._evaluation_plot(**choices),
             "active-learning": lambda: self._active_learning_plot(seeds),
         }
+        if kind != "suggestion" and "algorithms" in KINDS[kind].options:
+            self._require_few()
         return plots[kind]()
 
     def study_page(self) -> Page:
+        self._require_few()
         db, scope = self._db, self._scope
         # An evaluation covers all of the study's algorithms, so it says nothing about a few.
         evaluation = (
@@ -75,14 +83,23 @@ class Drawing:
 
     def dataset_page(self, choices: Mapping[str, Any]) -> Page:
         suggestion = self._suggestion(choices, self._algorithms)
-        podiums = read_podiums(self._db, self._scope)
-        is_measured = (podiums.cells["dataset"] == self._inquiry.stored).any()
+        near = [row["dataset"] for row in suggestion.neighbour_rows]
+        podiums = read_podiums(self._db, self._scope, [suggestion.dataset, *near])
+        if is_measured := (podiums.cells["dataset"] == self._inquiry.stored).any():
+            self._require_few()
         return dataset_page(
             suggestion,
             podiums,
             self._comparison() if is_measured else None,
             lambda: self._map_around(self._inquiry.clustering(suggestion.list_name), suggestion),
         )
+
+    def _require_few(self) -> None:
+        if (count := len(self._scope.algorithms)) > MOST_ALGORITHMS:
+            raise UserError(
+                f"This names every algorithm, so it stops at {MOST_ALGORITHMS:,}, and there are "
+                f"{count:,}. Choose some with --algorithms."
+            )
 
     def _comparison(self) -> Comparison:
         table, stored = self._inquiry.table, self._inquiry.stored
@@ -119,8 +136,7 @@ class Drawing:
         return dataset_map(clustering, self._inquiry.place(clustering, neighbours))
 
     def _evaluation_plot(self, method: str | None = None, **choices: Any) -> Sheet:
-        methods = method.split(",") if method else None
-        return evaluation_plot(self._kb.evaluate(methods, **self._subject, **choices), self._scope)
+        return evaluation_plot(self._kb.evaluate(method, **self._subject, **choices), self._scope)
 
     def _active_learning_plot(self, seeds: int | None) -> Sheet:
         given: dict[str, Any] = {} if seeds is None else {"seeds": seeds}

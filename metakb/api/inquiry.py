@@ -11,6 +11,7 @@ from metakb.api.advising import is_stored_name
 from metakb.api.reading import DatasetSource, as_dataset
 from metakb.dataset import Dataset
 from metakb.errors import UserError
+from metakb.names import Names
 from metakb.report.clusters import CLUSTERS, Clustering, Place, read_clustering
 from metakb.report.results import read_scope
 from metakb.store.reader import Reader
@@ -27,7 +28,7 @@ class Inquiry:
         study: str | None,
         metric: str | None,
         objective: str | None = None,
-        algorithms: Sequence[str] | None = None,
+        algorithms: Names = None,
     ) -> None:
         self.db = db
         self.table: str | Dataset | None = None
@@ -46,8 +47,7 @@ class Inquiry:
             study = db.resolve_study(study, None, self.table.fingerprint)
             self.stored = db.dataset_name(study, self.table.fingerprint)
         self.is_narrowed = algorithms is not None
-        chosen = algorithms.split(",") if isinstance(algorithms, str) else algorithms
-        self.scope = read_scope(db, self.stored, study, metric, objective or "score", chosen)
+        self.scope = read_scope(db, self.stored, study, metric, objective or "score", algorithms)
 
     def clustering(self, list_name: str | None = None, clusters: int | None = None) -> Clustering:
         return read_clustering(

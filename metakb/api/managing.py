@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from metakb.api.base import Base
@@ -56,6 +55,7 @@ class Managing(Base):
             raise UserError(f"There is no store at {self.store.path}, so nothing to refresh.")
         with self._write(learn=False) as db:
             updated = starter.update(db, starter.FOLDER)
+            db.repair()
             studies = db.column("select distinct study from result_summary order by study")
         if updated:
             log.info("Updated the bundled knowledge.")
@@ -74,10 +74,11 @@ class Managing(Base):
     @progress("Querying")
     def sql_arrow(self, query: str, parameters: Parameters = None) -> pa.Table:
         """As `sql`, giving an Arrow table."""
+        from metakb.api.sql_adviser import SqlAdviser
         from metakb.store import user_sql
 
         with self.store.read() as db:
-            return user_sql.run(db, query, parameters, _describe_file)
+            return user_sql.run(db, query, parameters, SqlAdviser(self.store))
 
     def list(self, what: str = "studies", *, study: str | None = None) -> pd.DataFrame:
         """The studies, datasets, algorithms, metrics or (characteristic) lists in the store."""
@@ -118,13 +119,3 @@ class Managing(Base):
             # Only a full refit takes deleted results out of the other datasets' rankings.
             self._learn(name, touched, full=name == done.study)
         return done
-
-
-def _describe_file(
-    path: str, target: str | None, list_name: str
-) -> tuple[str, Mapping[str, float | None]]:
-    from metakb.api.reading import as_dataset
-    from metakb.characteristics import compute
-
-    dataset = as_dataset(path, target=target)
-    return dataset.fingerprint, compute(dataset, list_name)

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, Literal
 
 from metakb.api.advising import Advising
 from metakb.api.choosing import Choosing
 from metakb.api.comparing import Comparing
 from metakb.errors import UserError, require_extra
+from metakb.names import Names
+from metakb.progress import progress
 from metakb.report.catalogue import PLOT_FORMATS, check_request
 
 if TYPE_CHECKING:
@@ -22,6 +24,7 @@ Output = str | os.PathLike[str]
 
 
 class Reporting(Advising, Choosing, Comparing):
+    @progress("Drawing")
     def plot(
         self,
         kind: str,
@@ -30,7 +33,7 @@ class Reporting(Advising, Choosing, Comparing):
         output: Output | None = None,
         study: str | None = None,
         metric: str | None = None,
-        algorithms: Sequence[str] | None = None,
+        algorithms: Names = None,
         objective: Literal["score", "time"] | None = None,
         method: str | None = None,
         k: int | None = None,
@@ -64,6 +67,7 @@ class Reporting(Advising, Choosing, Comparing):
             files.write(path, figure.render(format))
         return figure
 
+    @progress("Clustering")
     def clusters(
         self,
         dataset: DatasetSource | None = None,
@@ -90,6 +94,7 @@ class Reporting(Advising, Choosing, Comparing):
                 return table
             return pd.DataFrame([vars(inquiry.place(clustering))], columns=table.columns)
 
+    @progress("Writing the report")
     def report(
         self,
         dataset: DatasetSource | None = None,
@@ -97,7 +102,7 @@ class Reporting(Advising, Choosing, Comparing):
         output: Output | None = None,
         study: str | None = None,
         metric: str | None = None,
-        algorithms: Sequence[str] | None = None,
+        algorithms: Names = None,
         method: str | None = None,
         k: int | None = None,
         family: str | None = None,

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from metakb.api.base import Base
 from metakb.errors import UserError
+from metakb.progress import progress
 
 log = logging.getLogger("metakb")
 
@@ -17,6 +18,7 @@ _URL = re.compile(r"[\w+]{2,}:|.*://|.*:.*@")
 
 
 class Sharing(Base):
+    @progress("Exporting")
     def export(
         self,
         target: str | os.PathLike[str],

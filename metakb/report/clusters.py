@@ -10,15 +10,17 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.cluster.hierarchy import fcluster, leaves_list, linkage
 from scipy.linalg import eigh
+from scipy.sparse.linalg import eigsh
 from scipy.spatial.distance import squareform
 
 from metakb.errors import UserError, unknown_name
 from metakb.report.results import Scope
-from metakb.store.distances import POWERS, Floats, distance_matrix, na_distance, scale
+from metakb.store.distances import POWERS, Floats, na_distance, scale
 from metakb.store.reader import Reader
 
 CLUSTERS = 7
 MOST_DATASETS = 5000
+_MOST_FOR_DENSE_SOLVER = 500  # Its time is cubic.
 
 
 @dataclass(frozen=True)
@@ -84,12 +86,16 @@ def cluster(
         raise UserError("The number of clusters must be at least 1.")
     matrix = np.array(list(vectors.values()), dtype=np.float64)
     power = _power(list_name)
-    distances = distance_matrix(scale(matrix), power)
-    merges = linkage(squareform(distances, checks=False), "complete").astype(np.float64)
+    scaled = scale(matrix)
+    # A row at a time, so that memory holds no more than the distances.
+    distances = np.concatenate(
+        [na_distance(row, scaled[at:], power) for at, row in enumerate(scaled[:-1], 1)]
+    )
+    merges = linkage(distances, "complete").astype(np.float64)
     cut = fcluster(merges, k, "maxclust")
     number = {old: new for new, old in enumerate(dict.fromkeys(cut[leaves_list(merges)]), 1)}
     # Kalousis's distance is a sum of squares already, and Bhatt's is not.
-    squares = distances ** (2 / power)
+    squares = squareform(distances ** (2 / power))
     points, eigenvalues = _classical_scaling(squares)
     total = squares.mean() * len(squares) / 2
     return Clustering(
@@ -117,24 +123,24 @@ def read_clustering(
         list_name = list_name or lists["list"]
     rows = db.rows(
         """
-        select dataset, vector from characteristic_vector
+        select dataset, vector, count(*) over () as total from characteristic_vector
         where study = $study and list = $list and dataset in (
             select dataset from result_summary
             where study = $study and metric = $metric and score is not null
         )
-        order by dataset
+        order by dataset limit $most
         """,
-        {"study": scope.study, "metric": scope.metric, "list": list_name},
+        {"study": scope.study, "metric": scope.metric, "list": list_name, "most": MOST_DATASETS},
     )
     if len(rows) < 2:
         raise UserError(
             f"Clusters need two datasets with both results and characteristics, and study "
             f"{scope.study!r} has {len(rows)}. Add some with `metakb characterise --save --study`."
         )
-    if len(rows) > MOST_DATASETS:
+    if (total := rows[0]["total"]) > MOST_DATASETS:
         raise UserError(
             f"Clustering compares every two datasets, so it stops at {MOST_DATASETS:,}, and study "
-            f"{scope.study!r} has {len(rows):,}. Load a part of it as a study of its own."
+            f"{scope.study!r} has {total:,}. Load a part of it as a study of its own."
         )
     vectors = {row["dataset"]: row["vector"] for row in rows}
     return cluster(vectors, scope.study, str(list_name), k)
@@ -147,7 +153,11 @@ def _power(list_name: str) -> int:
 def _classical_scaling(squares: Floats) -> tuple[Floats, Floats]:
     means = squares.mean(axis=0)
     centred = (means[:, None] + means - means.mean() - squares) / 2
-    values, axes = eigh(centred, subset_by_index=(len(squares) - 2, len(squares) - 1))
+    if len(squares) > _MOST_FOR_DENSE_SOLVER and squares.any():
+        start = np.random.default_rng(0).random(len(squares))
+        values, axes = eigsh(centred, 2, which="LA", v0=start)
+    else:
+        values, axes = eigh(centred, subset_by_index=(len(squares) - 2, len(squares) - 1))
     values, axes = np.where(values > 1e-9, values, 0.0)[::-1], axes[:, ::-1]
     # An eigenvector's sign is arbitrary. Fixing it keeps the map the same way round everywhere.
     signs = np.sign(axes[np.abs(axes).argmax(axis=0), [0, 1]])

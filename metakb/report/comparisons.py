@@ -24,6 +24,7 @@ from metakb.report.sheet import (
     Sheet,
     as_rows,
     beside,
+    boxes,
     dot,
     plot,
     thin,
@@ -120,9 +121,9 @@ def _draw_counts(axes: Axes, shares: Floats, names: list[str], palette: Palette)
     for row, name in enumerate(names):
         axes.plot(0, row, transform=beside(axes, -0.12), clip_on=False, **dot(palette, name))
         [taken] = np.nonzero(shares[row])
-        heights = -0.85 * shares[row, taken] / tallest
-        style: dict[str, Any] = {"color": palette.colour(name), "edgecolor": INK, "linewidth": 0.25}
-        axes.bar(taken + 1, heights, 0.8, row + 0.45, **style)
+        base = np.full(len(taken), row + 0.45)
+        edges = taken + 0.6, taken + 1.4, base - 0.85 * shares[row, taken] / tallest, base
+        boxes(axes, *edges, facecolor=palette.colour(name), edgecolor=INK, linewidth=0.25)
     row, place = divmod(int(shares.argmax()), shares.shape[1])
     box = {"facecolor": "white", "edgecolor": "none", "pad": 0.6, "alpha": 0.85}
     axes.text(place + 1, row + 0.05, f"{tallest:.0%}", size=6, ha="center", va="center", bbox=box)

@@ -23,7 +23,7 @@ def dataset_page(
     measured: Comparison | None,
     draw_map: Callable[[], Sheet],
 ) -> Page:
-    """`podiums` are the study's, and `measured` compares the dataset's own results, if any."""
+    """`podiums` include the neighbours', and `measured` compares the dataset's own results."""
     scope, suggestion = podiums.scope, without_stray_estimates(suggestion)
     sections = [_ranking(suggestion, scope)]
     if suggestion.code:

@@ -11,8 +11,8 @@ from scipy.cluster import hierarchy
 from metakb.report.cluster_marks import cluster_colour, cluster_key, cluster_marker
 from metakb.report.clusters import Clustering
 from metakb.report.lettering import label, labels
-from metakb.report.pooled import MOST_ROWS
 from metakb.report.sheet import (
+    MOST_ROWS,
     MUTED,
     SMALL,
     TEXT,

@@ -10,12 +10,7 @@ from metakb.report.cluster_marks import cluster_key, cluster_marker
 from metakb.report.clusters import Clustering, Place
 from metakb.report.lettering import label, labels
 from metakb.report.placing import Names
-from metakb.report.sheet import (
-    INK,
-    TEXT,
-    Sheet,
-    plot,
-)
+from metakb.report.sheet import INK, TEXT, Sheet, plot
 from metakb.store.distances import Floats
 
 _MOST_NAMED = 150

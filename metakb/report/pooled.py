@@ -6,24 +6,22 @@ from dataclasses import dataclass
 from math import ceil
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.patches import PathPatch
-from matplotlib.path import Path
-from numpy.typing import ArrayLike
 
 from metakb.report.clusters import Clustering
 from metakb.report.lettering import label, labels
 from metakb.report.results import Podiums, Scope
 from metakb.report.sheet import (
     INK,
+    MOST_ROWS,
     MUTED,
     SMALL,
     TEXT,
     Sheet,
     algorithm_key,
     as_rows,
+    boxes,
     deal,
     plot,
     thin,
@@ -32,7 +30,6 @@ from metakb.report.sheet import (
 )
 from metakb.report.words import counted
 
-MOST_ROWS = 600
 _MOST_PLACES = 40
 _PAGE_WIDTH = 13.5
 
@@ -157,14 +154,14 @@ def _draw_cells(axes: Axes, cells: pd.DataFrame, scope: Scope, row_height: float
     worked, failed = cells[~cells["failed"]], cells[cells["failed"]]
     for algorithm, own in cells.groupby("algorithm"):
         name, x, y = str(algorithm), own["x"], own["row"]
-        _boxes(axes, x - 0.46, x + 0.46, y - 0.4, y + 0.4, color=palette.colour(name), lw=0)
+        boxes(axes, x - 0.46, x + 0.46, y - 0.4, y + 0.4, color=palette.colour(name), lw=0)
         if palette.needs_symbols:
             symbol: dict[str, Any] = {"marker": palette.symbol(name), "markersize": 20 * row_height}
             x, y = x[~own["failed"]], y[~own["failed"]]
             axes.plot(x, y - 0.1, ls="none", color="white", mec=INK, mew=0.25, **symbol)
     left, bottom = worked["x"] - 0.46, worked["row"] + 0.4
     right = left + 0.92 * worked["share"].fillna(0)
-    _boxes(axes, left, right, bottom - 0.22, bottom, color="black", alpha=0.5, lw=0)
+    boxes(axes, left, right, bottom - 0.22, bottom, color="black", alpha=0.5, lw=0)
     cross: dict[str, Any] = {
         "marker": "X",
         "markersize": 40 * row_height,
@@ -178,15 +175,4 @@ def _draw_cells(axes: Axes, cells: pd.DataFrame, scope: Scope, row_height: float
     )
     spans = spans[spans["max"] > spans["min"]]
     edges = spans["min"] - 0.46, spans["max"] + 0.46, spans["row"] - 0.4, spans["row"] + 0.4
-    _boxes(axes, *edges, fill=False, edgecolor="black", lw=5 * row_height)
-
-
-def _boxes(
-    axes: Axes, left: ArrayLike, right: ArrayLike, top: ArrayLike, bottom: ArrayLike, **style: Any
-) -> None:
-    """Many rectangles as one path, which draws faster and keeps an SVG small."""
-    corners = np.array([[left, top], [right, top], [right, bottom], [left, bottom]], dtype=float)
-    if corners.size:
-        path = Path.make_compound_path_from_polys(corners.transpose(2, 0, 1))
-        patch = axes.add_artist(PathPatch(path, clip_on=False, **style))
-        patch.set_in_layout(False)
+    boxes(axes, *edges, fill=False, edgecolor="black", lw=5 * row_height)

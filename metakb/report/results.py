@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 import pandas as pd
 
+from metakb.names import Names, as_list
 from metakb.report.palette import Palette
 from metakb.report.words import SECONDS, Measure
-from metakb.store.reader import Reader, Row
+from metakb.store.reader import Reader, Row, literal
 
 
 @dataclass(frozen=True)
@@ -53,11 +54,12 @@ def read_scope(
     study: str | None = None,
     metric: str | None = None,
     objective: str = "score",
-    algorithms: Sequence[str] | None = None,
+    algorithms: Names = None,
 ) -> Scope:
     """Settle the defaults and check the names, as `compare` does."""
-    chosen = None if algorithms is None else list(algorithms)
-    [found] = db.rows("from _subject(?, ?, ?, ?, ?)", [dataset, study, metric, objective, chosen])
+    [found] = db.rows(
+        "from _subject(?, ?, ?, ?, ?)", [dataset, study, metric, objective, as_list(algorithms)]
+    )
     own = Measure(found["metric"], found["kind"], found["lower_is_better"])
     everyone = db.column("select algorithm from algorithm where study = ?", [found["study"]])
     return Scope(
@@ -70,11 +72,13 @@ def read_scope(
     )
 
 
-def read_podiums(db: Reader, scope: Scope) -> Podiums:
+def read_podiums(db: Reader, scope: Scope, datasets: Collection[str] | None = None) -> Podiums:
+    """Those of `datasets`, or of all."""
+    among = "" if datasets is None else f"and dataset in ({', '.join(map(literal, datasets))})"
     cells = db.frame(
-        """
+        f"""
         with passes as (
-            from _passes($by_time, $algorithms) where study = $study and metric = $metric
+            from _passes($by_time, $algorithms) where study = $study and metric = $metric {among}
         ),
         entries as (from _tested('passes'))
         select dataset, algorithm, place, mean, failed, blocks > 1 as tested
@@ -101,7 +105,7 @@ def read_times(db: Reader, scope: Scope) -> Times:
         from result
         join metric using (study, metric)
         left join sizes using (dataset)
-        where study = $study and metric = $metric and list_contains($algorithms, algorithm)
+        where study = $study and metric = $metric and algorithm in (select unnest($algorithms))
         group by dataset, algorithm
         order by dataset, algorithm
         """,
@@ -114,18 +118,11 @@ def read_records(db: Reader, scope: Scope) -> dict[str, Row]:
     """By algorithm, how it fared against the others in `scope` on the datasets that it has."""
     rows = db.rows(
         """
-        with cells as (
-            select algorithm, failed, seconds,
-                rank = min(rank) over rivals and not failed as won,
-                regret - min(regret) over rivals as regret
-            from dataset_rank
-            where study = $study and metric = $metric and list_contains($algorithms, algorithm)
-            window rivals as (partition by dataset)
+        with chosen as (
+            from result_summary
+            where study = $study and metric = $metric and algorithm in (select unnest($algorithms))
         )
-        select algorithm, count(*) as datasets, avg(regret) as regret, median(seconds) as seconds,
-            count(*) filter (won) as wins, count(*) filter (failed) as failures
-        from cells
-        group by algorithm
+        from _records('chosen')
         """,
         scope.key,
     )

@@ -20,9 +20,12 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
 from matplotlib.lines import Line2D
+from matplotlib.patches import PathPatch
+from matplotlib.path import Path
 from matplotlib.text import Text
 from matplotlib.textpath import text_to_path
 from matplotlib.transforms import Affine2D, Bbox, ScaledTranslation, Transform
+from numpy.typing import ArrayLike
 
 from metakb.report.lettering import FONT, fonts_for, labels, legible
 from metakb.report.palette import Palette
@@ -31,6 +34,7 @@ P = ParamSpec("P")
 
 INK, MUTED, FAINT = "#1f2328", "#59636e", "#e3e6ea"
 TEXT, SMALL = 9.0, 7.0
+MOST_ROWS = 600
 _MARGIN = 0.18
 _NARROWEST = 5.5
 _SCREENFUL = 10
@@ -231,6 +235,17 @@ def dot(palette: Palette, algorithm: str, size: float = 6) -> dict[str, Any]:
         "markeredgecolor": INK,
         "markeredgewidth": size / 16,
     }
+
+
+def boxes(
+    axes: Axes, left: ArrayLike, right: ArrayLike, top: ArrayLike, bottom: ArrayLike, **style: Any
+) -> None:
+    """Many rectangles as one path, which draws faster and keeps an SVG small."""
+    corners = np.array([[left, top], [right, top], [right, bottom], [left, bottom]], dtype=float)
+    if corners.size:
+        path = Path.make_compound_path_from_polys(corners.transpose(2, 0, 1))
+        patch = axes.add_artist(PathPatch(path, clip_on=False, **style))
+        patch.set_in_layout(False)
 
 
 def algorithm_key(palette: Palette, algorithms: Iterable[str]) -> list[Line2D]:

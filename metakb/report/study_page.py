@@ -100,11 +100,11 @@ def standings_table(comparison: Comparison, scope: Scope, records: dict[str, Row
             "Place": ["failed" if s.failed else str(s.place) for s in standings],
             "Mean rank": [GAP if s.mean_rank is None else f"{s.mean_rank:.2f}" for s in standings],
             f"Mean {measure}": [measure.show(s.mean) for s in standings],
-            "Loss": record("regret", measure.show_difference),
+            "Loss": record("mean_regret", measure.show_difference),
             "Best on": record("wins", str),
             "Failed on": record("failures", lambda count: str(count or GAP)),
             "Datasets": record("datasets", str),
-            "Median time a pass": record("seconds", duration),
+            "Median time a pass": record("median_seconds", duration),
         }
     )
 
@@ -118,13 +118,17 @@ def _reasons(comparison: Comparison, scope: Scope, records: dict[str, Row]) -> l
         f"{leader.algorithm} has a mean rank of {leader.mean_rank:.2f} and a mean {measure} of "
         f"{measure.show(leader.mean)}. It is best on {own['wins']:,} of its "
         f"{counted(own['datasets'], 'dataset')}, and always choosing it loses "
-        f"{measure.show_difference(own['regret'])} on average against each dataset's best."
+        f"{measure.show_difference(own['mean_regret'])} on average against each dataset's best."
     ]
     first_place = [records[s.algorithm] for s in comparison.standings if s.place == 1]
-    timed = [record for record in first_place if record["seconds"] is not None]
-    if own in timed and (quickest := min(timed, key=lambda record: record["seconds"])) != own:
+    timed = [record for record in first_place if record["median_seconds"] is not None]
+    if (
+        own in timed
+        and (quickest := min(timed, key=lambda record: record["median_seconds"])) != own
+    ):
         reasons.append(
             f"The quickest in first place is {quickest['algorithm']}: typically "
-            f"{duration(quickest['seconds'])} a pass, against {duration(own['seconds'])}."
+            f"{duration(quickest['median_seconds'])} a pass, against "
+            f"{duration(own['median_seconds'])}."
         )
     return reasons

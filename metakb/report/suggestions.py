@@ -16,7 +16,7 @@ from metakb.report.scales import measure_axis
 from metakb.report.sheet import INK, MUTED, Sheet, as_rows, dot, plot, write_column, write_figures
 from metakb.report.words import Measure, chance, counted, duration
 
-MOST_ALGORITHMS = 40
+_MOST_SHOWN = 40
 _MEASURED: dict[str, Any] = {"ls": "none", "marker": "|", "ms": 13, "mew": 1.8, "color": INK}
 
 
@@ -24,7 +24,7 @@ _MEASURED: dict[str, Any] = {"ls": "none", "marker": "|", "ms": 13, "mew": 1.8, 
 def suggestion_plot(suggestion: Suggestion, scope: Scope) -> Sheet:
     """Algorithms in suggested order, by their estimates or, if there are none, their scores."""
     suggestion = without_stray_estimates(suggestion)
-    rows = suggestion.rows[:MOST_ALGORITHMS]
+    rows = suggestion.rows[:_MOST_SHOWN]
     filled, palette = suggestion.columns, scope.palette
     shown = "expected" if "expected" in filled else "score"
     sheet = Sheet()

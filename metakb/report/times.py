@@ -7,12 +7,12 @@ import pandas as pd
 
 from metakb.errors import UserError
 from metakb.report.lettering import label, labels
-from metakb.report.pooled import MOST_ROWS
 from metakb.report.results import Times
 from metakb.report.scales import SHORTEST, time_axis
 from metakb.report.sheet import (
     FAINT,
     INK,
+    MOST_ROWS,
     SMALL,
     TEXT,
     Sheet,
@@ -39,8 +39,9 @@ def algorithm_time(times: Times) -> Sheet:
     sheet = Sheet()
     axes = sheet.panel(0, 0, 5.6, 0.3 * len(summary))
     as_rows(axes, len(summary))
+    drawn = cells.groupby("algorithm")["drawn"]
     for row, name in enumerate(summary.index):
-        seconds = cells.loc[cells["algorithm"] == name, "drawn"].to_numpy()
+        seconds = drawn.get_group(name).to_numpy()
         if datasets > 20:
             jitter = np.random.default_rng(0).uniform(-0.3, 0.3, len(seconds))
             axes.plot(

@@ -7,6 +7,8 @@ from functools import cache
 from pathlib import Path
 from zlib import crc32
 
+import duckdb
+
 from metakb.store.reader import Reader, identifier, literal
 
 SCHEMA = Path(__file__).parents[1] / "schema"
@@ -42,8 +44,22 @@ def version() -> str:
     return f"{crc32(script('macros/*.sql', 'views/*.sql', 'comments.sql').encode()):08x}"
 
 
+@cache
+def columns() -> dict[str, dict[str, str]]:
+    """By table, the type of each of our columns. A user may have added others to a store."""
+    with duckdb.connect() as scratch:
+        scratch.execute(script("migrations/*.sql"))
+        query = """
+            select table_name, map(
+                list(column_name order by column_index), list(data_type order by column_index)
+            )
+            from duckdb_columns() where not internal group by table_name
+        """
+        return dict(scratch.execute(query).fetchall())
+
+
 def put_setting(db: Reader, name: str, value: object) -> None:
-    db.rows("insert or replace into setting values (?, ?)", [name, str(value)])
+    db.rows("insert or replace into setting (name, value) values (?, ?)", [name, str(value)])
 
 
 def upgrade(db: Reader, stored_format: int) -> bool:
@@ -52,12 +68,29 @@ def upgrade(db: Reader, stored_format: int) -> bool:
         db.connection.execute(migration.read_text(encoding="utf-8"))
     if stored_format == FORMAT and db.setting("definitions") == version():
         return False
+    if stored_format:
+        _drop_private_macros(db)
+    define(db)
+    put_setting(db, "metakb_format", FORMAT)
+    return True
+
+
+def _drop_private_macros(db: Reader) -> None:
+    """Another release may have had steps that this one lacks."""
+    for old in db.rows(
+        "from duckdb_functions() where database_name = current_database() and comment = ?",
+        [_PRIVATE],
+    ):
+        kind = "macro table" if old["function_type"] == "table_macro" else "macro"
+        db.connection.execute(f"drop {kind} {identifier(old['function_name'])}")
+
+
+def define(db: Reader) -> None:
+    """Put our macros, views and comments in place of any of the same names."""
     db.connection.execute(script("macros/*.sql", "views/*.sql"))
     _comment(db)
     define_wide_view(db)
-    put_setting(db, "metakb_format", FORMAT)
     put_setting(db, "definitions", version())
-    return True
 
 
 def overlay(db: Reader) -> None:
@@ -92,9 +125,12 @@ def define_wide_view(db: Reader) -> None:
         comments.append(
             f"comment on column characteristic_wide.{name} is {literal(column['description'])};"
         )
+    # Each comment copies the view's query, so the long one stands in a macro.
     db.connection.execute(f"""
-        create or replace view characteristic_wide as
-        select {", ".join(selected)} from characteristic_vector group by study, dataset;
+        create or replace macro _wide() as table
+            select {", ".join(selected)} from characteristic_vector group by study, dataset;
+        comment on macro table _wide is {literal(_PRIVATE)};
+        create or replace view characteristic_wide as from _wide();
         {"".join(comments)}
     """)
     _comment(db, only="characteristic_wide")

@@ -29,11 +29,6 @@ def na_distance(a: ArrayLike, b: ArrayLike, power: ArrayLike = 2) -> Floats:
     return np.asarray(np.where(np.isnan(terms), np.isnan(left) != np.isnan(right), terms).sum(-1))
 
 
-def distance_matrix(scaled: Floats, power: int = 2) -> Floats:
-    """Distances between all rows, a row at a time so that memory stays quadratic."""
-    return np.array([na_distance(row, scaled, power) for row in scaled])
-
-
 def epanechnikov(distance: ArrayLike, bandwidth: ArrayLike) -> Floats:
     """0.75 (1 - (distance / bandwidth)^2) inside the bandwidth, and 0 outside."""
     d, h = np.asarray(distance, dtype=np.float64), np.asarray(bandwidth, dtype=np.float64)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import csv
 import os
 import re
 from collections.abc import Mapping, Sequence
@@ -12,11 +13,12 @@ from urllib.parse import quote
 import duckdb
 
 from metakb.errors import UserError, require_extra, unknown_name
-from metakb.store import manifest
+from metakb.progress import counting
+from metakb.store import definitions, manifest
 from metakb.store.definitions import FORMAT
 from metakb.store.manifest import Manifest
 from metakb.store.reader import Reader, identifier, literal
-from metakb.store.relations import TABLES, Relation, with_progress
+from metakb.store.relations import TABLES, Relation
 
 FORMATS = ("parquet", "csv", "xlsx")
 _WORKBOOK = "metakb.xlsx"
@@ -51,7 +53,7 @@ def export(
         raise UserError(f"Cannot export to {target}: {reason}") from None
 
 
-def table_queries(db: Reader, folder: Path) -> dict[str, str]:
+def table_queries(folder: Path) -> dict[str, str]:
     """For each table of the store in an exported folder, the query that reads it as it was."""
     record = Manifest.read(folder)
     if record.metakb_format != FORMAT:
@@ -74,7 +76,7 @@ def table_queries(db: Reader, folder: Path) -> dict[str, str]:
         # DuckDB would take the wildcards in a folder's name for a pattern.
         pattern = literal(re.sub(r"[*?\[]", r"[\g<0>]", str(path.resolve())))
         if path.suffix == ".csv":
-            queries[table] = _read_csv(db, table, pattern)
+            queries[table] = _read_csv(table, path, pattern)
         else:
             queries[table] = f"from read_parquet({pattern}, hive_partitioning = false)"
     return queries
@@ -119,7 +121,7 @@ def _to_folder(
     # Every file is finished before any takes an earlier one's place.
     with TemporaryDirectory(prefix=".metakb-", dir=folder) as temporary:
         staging = Path(temporary)
-        for name, held in with_progress(contents.items()):
+        for name, held in counting(contents.items(), "Exporting"):
             counts |= _write(db, held, staging / name)
             record.files[name] = manifest.digest(staging / name)
         tables = {table: f"{table}.{format}" for table in TABLES}
@@ -158,8 +160,12 @@ def _as_inert_text(relation: Relation) -> str:
     return f"select {', '.join(cells)} from ({relation.query})"
 
 
-def _read_csv(db: Reader, table: str, pattern: str) -> str:
-    types = {row["column_name"]: row["column_type"] for row in db.rows(f"describe {table}")}
+def _read_csv(table: str, path: Path, pattern: str) -> str:
+    with path.open(encoding="utf-8", newline="") as file:
+        types = {
+            name: definitions.columns()[table].get(name, "VARCHAR")
+            for name in next(csv.reader(file))
+        }
     escaped = literal("^'" + _FORMULA)
     cells = ", ".join(
         f"regexp_replace({name}, {escaped}, '\\1') as {name}" if kind == "VARCHAR" else name

@@ -52,7 +52,8 @@ def merge(
 
     Studies keep their names, unless `study` names them: a single one so, and several STUDY-NAME.
     """
-    sources = exporting.table_queries(db, path) if path.is_dir() else _attach(db, path)
+    whole = exporting.table_queries(path) if path.is_dir() else _attach(db, path)
+    sources = {table: _our_columns(db, table, query) for table, query in whole.items()}
     theirs = db.column(f"select study from ({sources['study']}) order by study")
     names = {name: f"{study}-{name}" if study else name for name in theirs}
     if study and len(theirs) == 1:
@@ -84,6 +85,13 @@ def _attach(db: Writer, path: Path) -> dict[str, str]:
     return {table: f"from {alias}.main.{table}" for table in TABLES}
 
 
+def _our_columns(db: Writer, table: str, query: str) -> str:
+    ours = definitions.columns()[table]
+    if added := [name for name in db.column(f"describe {query}") if name not in ours]:
+        log.warning("Columns that were added to %s are left out: %s.", table, ", ".join(added))
+    return f"select {', '.join(ours)} from ({query})"
+
+
 def _copy_study(db: Writer, study: str, *, renamed: bool) -> Added:
     """A study that is new here comes as it is, with its summaries and learned rankings."""
     db.add_study(study)
@@ -91,7 +99,7 @@ def _copy_study(db: Writer, study: str, *, renamed: bool) -> Added:
     counts = {}
     for table in definitions.STUDY_TABLES:
         changes = "$study as study"
-        if renamed and "starter_version" in db.column(f"describe {table}"):
+        if renamed and "starter_version" in definitions.columns()[table]:
             changes += ", null as starter_version"  # `refresh` has no say in a renamed copy.
         counts[table] = db.change(
             f"insert into {table} by name select * replace ({changes}) from their_{table}",

@@ -16,8 +16,9 @@ import sqlalchemy as sa
 
 from metakb.errors import UserError, require_extra
 from metakb.loaders.databases import censored, parse_url
+from metakb.progress import counting
 from metakb.store.reader import Reader
-from metakb.store.relations import Relation, with_progress
+from metakb.store.relations import Relation
 
 _REGISTER = "metakb_published"
 _MARK = "Published by metakb."
@@ -61,7 +62,7 @@ def publish(
             tables = [(relation, target.prepare(relation)) for relation in relations]
             return {
                 relation.name: target.fill(table, relation.plain_batches(db))
-                for relation, table in with_progress(tables)
+                for relation, table in counting(tables, "Publishing")
             }
     except (sa.exc.SQLAlchemyError, engine.dialect.loaded_dbapi.Error, duckdb.Error) as error:
         raise _failure(address, error) from None

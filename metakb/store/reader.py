@@ -58,6 +58,11 @@ class Reader:
         with self._running(query):
             return self.connection.sql(query, params=parameters).to_arrow_table()
 
+    def arrays(self, query: str, parameters: Parameters = None) -> dict[str, Any]:
+        """A numpy array for each column, masked where it has NULLs."""
+        with self._running(query):
+            return self.connection.execute(query, parameters).fetchnumpy()
+
     def frame(self, query: str, parameters: Parameters = None) -> pd.DataFrame:
         with self._running(query):
             return self.connection.execute(query, parameters).df()
@@ -119,6 +124,29 @@ class Reader:
                 f"In study {study!r}, {algorithm.name!r} stands for {stored}, not for "
                 f"{algorithm.definition}. Give this one another name, name another study with "
                 "--study, or delete the old one with `metakb remove --algorithms`."
+            )
+
+    def check_spelling(self, kind: str, study: str, source: str) -> None:
+        """Refuse a new dataset or algorithm whose name differs from a stored one only in case.
+
+        If the relation `source` has both spellings, they are meant to differ.
+        """
+        for slip in self.rows(
+            f"""
+            with
+                given as (select distinct {kind}::varchar as name from {source}),
+                stored as (select {kind} as name from {kind} where study = ?)
+            select new.name as new, old.name as old
+            from (from given except from stored) as new
+            inner join (from stored except from given) as old on lower(new.name) = lower(old.name)
+            order by all limit 1
+            """,
+            [study],
+        ):
+            raise UserError(
+                f"Nothing was stored: study {study!r} has the {kind} {slip['old']!r}, and "
+                f"{slip['new']!r} differs only in case. Spell it the same or, if it is another "
+                f"{kind}, give it a name of its own."
             )
 
     def _prepare(self, query: str) -> None:

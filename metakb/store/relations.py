@@ -4,11 +4,9 @@ from __future__ import annotations
 
 import logging
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, TypeVar
-
-from tqdm import tqdm
+from typing import TYPE_CHECKING
 
 from metakb.errors import UserError, unknown_name
 from metakb.store import definitions
@@ -18,8 +16,6 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 log = logging.getLogger("metakb")
-
-T = TypeVar("T")
 
 TABLES = ("setting", *definitions.STUDY_TABLES)
 VIEWS = (
@@ -101,10 +97,6 @@ def choose(db: Reader, names: Sequence[str], study: str | None) -> list[Relation
         query += " order by all" if name in VIEWS else ""
         chosen.append(Relation(name, comments.get((name, None)), columns, query))
     return chosen
-
-
-def with_progress(tables: Iterable[T]) -> Iterable[T]:
-    return tqdm(tables, unit="table", delay=2, leave=False, disable=None)
 
 
 def _of_study(name: str, columns: Sequence[Column], study: str | None) -> str:

@@ -12,8 +12,9 @@ from xlsxwriter import Workbook
 from xlsxwriter.exceptions import XlsxWriterException
 
 from metakb.errors import UserError
+from metakb.progress import counting
 from metakb.store.reader import Reader
-from metakb.store.relations import Relation, with_progress
+from metakb.store.relations import Relation
 
 log = logging.getLogger("metakb")
 
@@ -43,7 +44,7 @@ def write(db: Reader, relations: Sequence[Relation], path: Path) -> dict[str, in
     }
     try:
         with Workbook(path, options) as book:
-            for relation in with_progress(relations):
+            for relation in counting(relations, "Exporting"):
                 _add_sheet(db, relation, book)
     except XlsxWriterException as error:
         raise UserError(f"Cannot write {path.name}: {error}") from None

@@ -72,6 +72,9 @@ class Writer(Reader):
         replaced, dropped = rows.settle(on_conflict)
         if dropped:
             self._mark(f"select distinct dataset from {new}")
+        if study.protocol is None:
+            self.check_spelling("dataset", study.name, "touched")
+            self.check_spelling("algorithm", study.name, new)
         new_datasets = self.add_names("dataset", study.name, "touched")
         new_algorithms += self.add_names("algorithm", study.name, new)
         if limit_changed:
@@ -141,6 +144,7 @@ class Writer(Reader):
         """Add rows of (dataset, name, value) to a list. Returns how many were new or replaced."""
         self.add_study(study)
         with self.incoming(values):
+            self.check_spelling("dataset", study, "incoming")
             return characteristics.add(self, study, list_name, descriptions or {}, on_conflict)
 
     def add_batch(self, batch: Batch) -> str:
@@ -183,7 +187,9 @@ class Writer(Reader):
         if not name.strip():
             raise UserError("A study needs a name. Give one with --study.")
         self.change("insert or ignore into study (study) values (?)", [name])
-        self.change("insert or ignore into setting values ('default_study', ?)", [name])
+        self.change(
+            "insert or ignore into setting (name, value) values ('default_study', ?)", [name]
+        )
 
     def add_names(self, table: str, study: str, source: str) -> int:
         """Register the datasets or algorithms that the relation `source` names."""
@@ -206,6 +212,22 @@ class Writer(Reader):
         """Bring `result_summary` in line with `result`."""
         self._mark("select unnest(?::varchar[]) as dataset", [datasets])
         self._rebuild(study, "result_summary", "summarise")
+
+    def repair(self) -> None:
+        """Derive anew all that a client may have put out of step by writing to the file itself."""
+        definitions.define(self)
+        self.changed = True
+        for study in self.column("select study from study"):
+            datasets = self.column(
+                """
+                select dataset from dataset where study = $1
+                union select dataset from result where study = $1
+                union select dataset from result_summary where study = $1
+                """,
+                [study],
+            )
+            self.summarise(study, datasets)
+            self.vectorise(study, datasets)
 
     def vectorise(self, study: str, datasets: Sequence[str]) -> None:
         """Bring `characteristic_vector` in line with `characteristic`."""
@@ -237,7 +259,11 @@ class Writer(Reader):
         self.add_study(study.name)
         for metric in metrics:
             row = [study.name, metric.name, metric.lower_is_better, metric.kind]
-            self.change("insert or ignore into metric values (?, ?, ?, ?, null)", row)
+            self.change(
+                "insert or ignore into metric (study, metric, lower_is_better, kind) "
+                "values (?, ?, ?, ?)",
+                row,
+            )
             if self.value(
                 "from metric where study = ? and metric = ? and (lower_is_better, kind) <> (?, ?)",
                 row,
@@ -274,7 +300,8 @@ class Writer(Reader):
         stored = self.rows("from algorithm where study = ? and algorithm = ?", key)
         if not stored:
             row = [*key, algorithm.definition, algorithm.library]
-            return self.change("insert into algorithm values (?, ?, ?, ?, null)", row) > 0
+            columns = "study, algorithm, definition, library"
+            return self.change(f"insert into algorithm ({columns}) values (?, ?, ?, ?)", row) > 0
         self.check_definition(study, algorithm)
         wanted = [
             algorithm.definition or stored[0]["definition"],

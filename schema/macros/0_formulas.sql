@@ -36,9 +36,15 @@ create or replace macro _finite(x) as case when isfinite(x) then x end;
 
 create or replace macro _refuse(message) as error('metakb: ' || message);
 
-create or replace macro _refuse_name(kind, given, known) as
+create or replace macro _number(setting, given) as
+case
+    when given is null or try_cast(given as double) is not null then try_cast(given as double)
+    else _refuse(concat('The ', setting, ' must be a number, not ''', given, '''.'))
+end;
+
+create or replace macro _refuse_name(kind, given, known, place := '') as
 _refuse(concat(
-    'There is no ', kind, ' ''', given, '''. The nearest are: ',
+    'There is no ', kind, ' ''', given, '''', place, '. The nearest are: ',
     array_to_string(list_transform(
         list_sort(list_transform(
             list_distinct(known),

@@ -47,6 +47,12 @@ create or replace macro _study(given_dataset, given_study) as table
                 'Dataset ''{}'' is not in study ''{}''. Name a study that holds it: {}.',
                 known.dataset, chosen, array_to_string(list_sort(holders), ', ')
             ))
+        when regexp_matches(known.dataset, '\.(csv|tsv|arff|parquet|xlsx|json|gz)$', 'i')
+            then _refuse(format(
+                'There is no dataset ''{}''. For a file, use `metakb suggest` or, in `metakb sql`, '
+                || 'add characteristics := characterise(path, target := ...).',
+                known.dataset
+            ))
         else _refuse_name('dataset', known.dataset, datasets)
     end;
 
@@ -107,7 +113,7 @@ create or replace macro _subject(
             then _refuse_name('metric', chosen.metric, (
                 select list(known.metric) from metric as known
                 where known.study = chosen.study
-            ))
+            ), place := format(' in study ''{}''', chosen.study))
         when measured.algorithms is null
             then _refuse(format(
                 'Study ''{}'' has no results. Add some with `metakb load` or `metakb benchmark`.',

@@ -21,6 +21,14 @@ create or replace macro _default_lists() as table
 create or replace macro _power(given_distance, given_list) as
 case when coalesce(given_distance, given_list) = 'bhatt' then 1 else 2 end;
 
+-- The ranking of auto for a question that has no stored one. Only Python can fit the model, so
+-- `metakb sql` puts a function in this macro's place.
+create or replace macro _consult(question) as
+null::struct(
+    rank integer, algorithm varchar, score double, expected double, low double, high double,
+    chance_near_best double, expected_seconds double, shortlist integer
+)[];
+
 -- `given_method` null picks the best method that can answer. `given_folds` is null for one
 -- dataset; for a question to be put for each in turn, it says whether to withhold folds.
 create or replace macro _question(
@@ -32,15 +40,28 @@ create or replace macro _question(
         select
             given_name::varchar as label,
             lower(given_method::varchar) as method,
-            given_k::double as k,
-            given_bandwidth::double as bandwidth,
+            try_cast(given_k as double) as k,
+            _number('bandwidth', given_bandwidth) as bandwidth,
             given_list::varchar as list,
             lower(given_distance::varchar) as distance,
-            given_tradeoff::double as tradeoff,
+            _number('tradeoff', given_tradeoff) as tradeoff,
             given_values::map (varchar, double) as own_values,
             given_family::varchar as family,
             given_folds::boolean as by_fold,
             given_folds is not null as is_for_all
+    ),
+
+    -- The lists that the caller's own values cover.
+    covered as (
+        select
+            defined.study,
+            defined.list,
+            count(*) as size
+        from characteristic_definition as defined
+        cross join asked
+        where asked.own_values is not null
+        group by defined.study, defined.list
+        having bool_and(map_contains(asked.own_values, defined.name))
     ),
 
     subject as materialized (
@@ -58,6 +79,7 @@ create or replace macro _question(
             coalesce(
                 asked.list,
                 case when list_contains(lists.lists, asked.distance) then asked.distance end,
+                covered.list,
                 lists.list
             ) as list
         from asked
@@ -73,7 +95,8 @@ create or replace macro _question(
                     or map_contains(asked.own_values, 'fingerprint:' || dataset.fingerprint)
                 )
         left join _default_lists() as lists on found.study = lists.study
-        order by dataset.dataset
+        left join covered on found.study = covered.study
+        order by dataset.dataset asc, covered.size desc, covered.list asc
         limit 1
     ),
 
@@ -118,7 +141,7 @@ create or replace macro _question(
             end as vector,
             list_filter(defined.names, lambda one: not map_contains(asked.own_values, one))
                 as lacking,
-            asked.k = 3 and not subject.by_time and asked.own_values is null
+            not subject.by_time and asked.own_values is null
             and coalesce(asked.list, asked.distance, asked.family) is null
             and coalesce(asked.bandwidth, asked.tradeoff) is null
             and exists (
@@ -128,23 +151,40 @@ create or replace macro _question(
                     learned_ranking.study = subject.study
                     and learned_ranking.metric = subject.metric
                     and (asked.is_for_all or learned_ranking.dataset = subject.dataset)
-            ) as is_learned
+            ) as is_stored,
+            asked.list as named_list
         from asked
         cross join subject
         cross join described
         cross join defined
     ),
 
+    consulting as (
+        select
+            *,
+            case
+                when
+                    coalesce(method, 'auto') = 'auto' and bandwidth is null and not is_for_all
+                    and (not is_stored or given_algorithms is not null)
+                    then _consult(struct_pack(
+                        study, metric, dataset, own_values, named_list, distance, tradeoff,
+                        by_time, family, algorithms := _names(given_algorithms)
+                    ))
+            end as consulted
+        from facts
+    ),
+
     settled as (
         select
             * exclude (method),
             vector is not null or is_for_all as has_vector,
+            is_stored or consulted is not null as is_learned,
             coalesce(
                 method,
                 case when is_learned then 'auto' when has_vector and others > 0 then 'nwe' end,
                 'global'
             ) as method
-        from facts
+        from consulting
     )
 
     select
@@ -165,6 +205,7 @@ create or replace macro _question(
         dataset as stored_dataset,
         _power(distance, list) as power,
         algorithms,
+        consulted,
         given_algorithms is null as has_every_algorithm
     from settled
     where case
@@ -174,7 +215,7 @@ create or replace macro _question(
             then _refuse('The bandwidth must be 0 or more.')
         when tradeoff <= 0 or isnan(tradeoff) then _refuse('The time trade-off must be above 0.')
         when bandwidth is not null and method <> 'nwe' then _refuse('Only nwe takes a bandwidth.')
-        when tradeoff is not null and method <> 'arr'
+        when tradeoff is not null and method not in ('auto', 'arr')
             then _refuse('Of the methods that work in SQL, only arr takes a time trade-off.')
         when distance not in ('kalousis', 'bhatt')
             then _refuse_name('distance', distance, ['kalousis', 'bhatt'])
@@ -211,7 +252,8 @@ create or replace macro _question(
             ))
         when own_values is not null and len(lacking) > 0
             then _refuse(format(
-                'The characteristics lack ''{}'' of the list ''{}''. Name their own list.',
+                'The characteristics lack ''{}'' of the list ''{}''. Give every value of a list, '
+                || 'with NULL where one does not apply. characteristic_definition names them.',
                 lacking[1], list
             ))
         else true

@@ -175,7 +175,8 @@ create or replace macro _distances(queries_table) as table
     where known.kin is distinct from scales.withheld;
 
 -- `min(x, n)` needs a constant in range. The question refuses any k that this would alter.
-create or replace macro _in_range(given_k) as least(greatest(given_k::integer, 1), 10000);
+create or replace macro _in_range(given_k) as
+least(greatest(try_cast(given_k as integer), 1), 10000);
 
 create or replace macro _nearest(queries_table, given_k) as table
     with closest as (

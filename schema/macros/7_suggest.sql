@@ -1,19 +1,42 @@
 -- The public table macros, and the step from a method's scores to a ranking.
 
+-- The rankings of auto, from Python if it was asked and else as stored.
 create or replace macro _learned(queries_table) as table
+    with for_auto as (
+        select * from query_table(queries_table)
+        where method = 'auto'
+    ),
+
+    consulted as (
+        select
+            query,
+            unnest(consulted, recursive := true) as ranking
+        from for_auto
+    )
+
     select
-        queries.query,
+        for_auto.query,
+        learned.rank,
         learned.algorithm,
         learned.score,
-        learned.rank::double as cost,
         learned.expected,
+        learned.low,
+        learned.high,
+        -- The stored chances and shortlist hold only against the whole field.
+        case when for_auto.has_every_algorithm then learned.chance_near_best end
+            as chance_near_best,
         learned.expected_seconds,
-        null::bigint as datasets
-    from query_table(queries_table) as queries
+        case when for_auto.has_every_algorithm then learned.shortlist end as shortlist
+    from for_auto
     inner join learned_ranking as learned
         on
-            queries.study = learned.study and queries.metric = learned.metric
-            and queries.stored_dataset = learned.dataset;
+            for_auto.study = learned.study and for_auto.metric = learned.metric
+            and for_auto.stored_dataset = learned.dataset
+    where for_auto.consulted is null
+
+    union all
+
+    select * from consulted;
 
 -- `query_table` picks a branch before the query is planned, so the others cost nothing.
 create or replace macro _ranking(queries_table, given_method, given_k, given_tradeoff) as table
@@ -22,18 +45,25 @@ create or replace macro _ranking(queries_table, given_method, given_k, given_tra
         from _zoomed(queries_table, lower(given_method), given_k, coalesce(given_tradeoff, 10))
     ),
 
-    by_auto as (select * from _learned(queries_table)),
+    learned as (select * from _learned(queries_table)),
+
+    by_auto as (
+        select
+            query,
+            algorithm,
+            score,
+            rank::double as cost,
+            expected,
+            expected_seconds,
+            null::bigint as datasets
+        from learned
+    ),
 
     by_nwe as (select * from _nwe(queries_table, given_k)),
 
     by_global as (select * from _global(queries_table)),
 
     by_global_rank as (select * from _global_rank(queries_table)),
-
-    for_auto as (
-        select * from query_table(queries_table)
-        where method = 'auto'
-    ),
 
     for_nwe as (
         select * from query_table(queries_table)
@@ -46,7 +76,7 @@ create or replace macro _ranking(queries_table, given_method, given_k, given_tra
     ),
 
     by_default as (
-        select * from _learned('for_auto')
+        select * from by_auto
         union all
         select * from _nwe('for_nwe', given_k)
         union all
@@ -75,7 +105,6 @@ create or replace macro _ranking(queries_table, given_method, given_k, given_tra
             method,
             query,
             stored_dataset,
-            has_every_algorithm,
             unnest(algorithms) as algorithm
         from query_table(queries_table)
     )
@@ -89,10 +118,9 @@ create or replace macro _ranking(queries_table, given_method, given_k, given_tra
         scores.expected,
         learned.low,
         learned.high,
-        -- The stored chances and shortlist hold only against the whole field.
-        case when places.has_every_algorithm then learned.chance_near_best end as chance_near_best,
+        learned.chance_near_best,
         scores.expected_seconds,
-        case when places.has_every_algorithm then learned.shortlist end as shortlist,
+        learned.shortlist,
         scores.cost is not null as has_evidence,
         scores.datasets,
         own.mean_score as measured,
@@ -107,11 +135,7 @@ create or replace macro _ranking(queries_table, given_method, given_k, given_tra
     from scores
     right join places -- noqa: CV08
         on scores.query = places.query and scores.algorithm = places.algorithm
-    left join learned_ranking as learned
-        on
-            places.study = learned.study and places.metric = learned.metric
-            and case when places.method = 'auto' then places.stored_dataset end = learned.dataset
-            and places.algorithm = learned.algorithm
+    left join learned on places.query = learned.query and places.algorithm = learned.algorithm
     left join result_summary as own
         on
             places.study = own.study and places.metric = own.metric

@@ -17,13 +17,12 @@ select
     metric,
     dataset,
     algorithm,
-    rank() over (on_dataset order by _cost(loss, failed)) as rank,
+    rank,
     score,
-    loss - min(loss) over on_dataset as regret,
+    regret,
     seconds,
     failed
-from result_summary
-window on_dataset as (partition by study, metric, dataset);
+from _dataset_ranks('result_summary');
 
 create or replace view podium as
 select * from _podiums(false);

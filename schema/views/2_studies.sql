@@ -70,21 +70,6 @@ from arr_pair
 group by study, metric, algorithm;
 
 create or replace view leaderboard as
-with totals as (
-    select
-        study,
-        metric,
-        algorithm,
-        avg(score) as mean_score,
-        avg(regret) as mean_regret,
-        avg(seconds) as mean_seconds,
-        count(*) filter (where rank = 1 and not failed) as wins,
-        count(*) filter (where failed) as failures,
-        count(*) as datasets
-    from dataset_rank
-    group by study, metric, algorithm
-)
-
 select
     study,
     metric,
@@ -97,8 +82,9 @@ select
     totals.wins,
     totals.failures,
     totals.datasets
-from totals
-left join average_rank using (study, metric, algorithm);
+from _records('result_summary') as totals
+left join average_rank using (study, metric, algorithm)
+order by study asc, metric asc, average_rank.rank asc, totals.datasets desc, algorithm asc;
 
 create or replace view head_to_head as
 with costs as not materialized (

@@ -38,6 +38,14 @@ def test_a_flat_study_is_mapped_exactly_and_so_is_a_newcomer():
     assert place.cluster == found.clusters[1]
 
 
+def test_the_solver_for_large_studies_gives_the_same_map(monkeypatch):
+    vectors = named(np.random.default_rng(0).random((30, 4)))
+    dense = cluster(vectors, "s", "bhatt")
+    monkeypatch.setattr(clusters, "_MOST_FOR_DENSE_SOLVER", 10)
+    assert cluster(vectors, "s", "bhatt").points == approx(dense.points)
+    assert not cluster(named(np.ones((30, 4))), "s", "bhatt").points.any()
+
+
 cells = st.none() | st.integers(-3, 3).map(float)
 
 
@@ -64,11 +72,8 @@ def test_membership_is_data(awkward):
     assert list(own[1:]) == approx(list(table.set_index("dataset").loc["決定木"]))
 
 
-def test_refusals(two, monkeypatch):
+def test_refusals(two):
     with pytest.raises(UserError, match="at least 1"):
         two.clusters(clusters=0)
     with pytest.raises(UserError, match="Did you mean 'kalousis'"):
         two.clusters(list_name="kalusis")
-    monkeypatch.setattr(clusters, "MOST_DATASETS", 1)
-    with pytest.raises(UserError, match="stops at 1, and study 's' has 2"):
-        two.clusters()

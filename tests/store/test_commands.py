@@ -2,6 +2,7 @@
 
 import json
 
+import duckdb
 import pytest
 from click.testing import CliRunner
 
@@ -76,6 +77,7 @@ def test_sql_changes_nothing(run, store):
         result = run("sql", query)
         assert result.exit_code == 1 and result.stderr.startswith("Error: "), query
     assert store.path.read_bytes() == before
+    assert "single quotes" in run("sql", 'from study where study = "s"').stderr
     assert rows(run, "sql", "pivot (select study from study) on study") == [(1, 1)]
 
 
@@ -91,12 +93,25 @@ def test_sql_suggests_for_a_file_and_knows_a_stored_one(run, store, tmp_path):
             db.add_dataset("s", record, attach=True)
     query = """
         select score, measured
-        from suggest($file, k := 1, characteristics := characterise($file, target := 'kind'))
+        from suggest(
+            $file, 'nwe', k := 1, characteristics := characterise($file, target := 'kind')
+        )
         where algorithm = 'a'
     """
     assert rows(run, "sql", query, "-p", "file=new.csv") == [(pytest.approx(0.1), None)]
     assert rows(run, "sql", query, "-p", "file=007.csv") == [(pytest.approx(0.2), 0.1)]
     assert run("sql", query, "-p", "file=no.csv").stderr.startswith("Error: There is no file")
+
+
+def test_refresh_repairs_what_a_client_changed(run, store):
+    with duckdb.connect(store.path) as client:
+        client.execute("delete from result where dataset = 'y'")
+        client.execute("create or replace view performance as select 'mine' as dataset")
+    run("refresh")
+    assert rows(run, "sql", "select distinct dataset from performance order by all") == [
+        ("007",),
+        ("z",),
+    ]
 
 
 def test_remove_says_what_it_will_delete_and_asks(run):

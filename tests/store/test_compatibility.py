@@ -13,6 +13,7 @@ from pytest import approx
 
 from metakb.store import definitions
 from metakb.store.database import Store
+from metakb.store.relations import VIEWS
 from tests.store.stores import add_errors, scores
 
 BARE_CLIENT = """
@@ -41,6 +42,16 @@ def client(request):
     return python, "1.4."
 
 
+def ask(client, store, queries):
+    python, wanted_version = client
+    command = [python, "-c", BARE_CLIENT, store.path]
+    version, answers = json.loads(
+        subprocess.check_output(command, input=json.dumps(queries), text=True)
+    )
+    assert version.startswith(wanted_version)
+    return answers
+
+
 def test_a_client_without_metakb_gets_our_answers(world_store, reader, client):
     views = reader.column("select view_name from duckdb_views() where database_name = 'store'")
     methods = ["auto", "ar", "srr", "arr", "nwe", "global", "global_rank"]
@@ -52,26 +63,45 @@ def test_a_client_without_metakb_gets_our_answers(world_store, reader, client):
         "from held_out('global')",
         "from compare(null)",
     ]
-    python, wanted_version = client
-    output = subprocess.check_output(
-        [python, "-c", BARE_CLIENT, world_store.path],
-        input=json.dumps([*queries, "from suggest('d3')"]),
-        text=True,
-    )
-    version, (*answers, refusal) = json.loads(output)
-    assert version.startswith(wanted_version)
+    *answers, refusal = ask(client, world_store, [*queries, "from suggest('d3')"])
     assert "The nearest are: d03" in refusal
     for query, theirs in zip(queries, answers, strict=True):
         ours = [list(row.values()) for row in reader.rows(query)]
         assert ours and theirs == [approx(row, abs=1e-9) for row in ours], query
 
 
-def test_a_store_of_format_1_opens_and_takes_writes(tmp_path):
+@pytest.fixture
+def old_store(tmp_path):
     """The file was written by the first release. Never regenerate it."""
     store = Store(tmp_path / "old.duckdb")
     store.path.write_bytes(
         lzma.decompress(Path(__file__).with_name("format-1.duckdb.xz").read_bytes())
     )
+    return store
+
+
+def test_a_store_of_format_1_gets_our_views_at_once_and_keeps_them_from_a_write_on(
+    old_store, client
+):
+    queries = [
+        *(f"from {view} order by all" for view in VIEWS),
+        *(f"from suggest('x', method := '{method}')" for method in ("ar", "srr", "nwe", "global")),
+        "from compare(null)",
+        "from my_view",
+        "select algorithm, average_rank from leaderboard order by all",
+    ]
+    before = ask(client, old_store, queries[-1:])
+    with old_store.read() as db:
+        ours = [[approx(list(row.values())) for row in db.rows(query)] for query in queries]
+    with old_store.write():
+        pass
+    *after, stamp = ask(client, old_store, [*queries, "from setting where name = 'definitions'"])
+    assert before == ours[-1:] and after == ours
+    assert stamp == [["definitions", definitions.version()]]
+
+
+def test_a_store_of_format_1_takes_writes(old_store):
+    store = old_store
     with store.write() as db:
         add_errors(db, {"z": {"a": 0.5, "b": 0.9}})
     with store.read() as db:
@@ -85,6 +115,8 @@ def test_views_of_another_release_give_way_to_ours(store):
     with store.write() as db:
         add_errors(db, {"x": {"a": 0.5}})
         db.rows("create or replace view performance as select 'a' as algorithm, 0 as score")
+        db.rows("create macro _retired() as 1; create macro _mine() as 2")
+        db.rows(f"comment on macro _retired is '{definitions._PRIVATE}'")
         definitions.put_setting(db, "definitions", "older")
     with store.read() as db:
         assert scores(db.rows("from performance")) == {"a": 0.5}
@@ -92,3 +124,5 @@ def test_views_of_another_release_give_way_to_ours(store):
         pass
     with duckdb.connect(store.path, read_only=True) as bare:
         assert bare.sql("select score from performance").fetchall() == [(0.5,)]
+        macros = bare.sql("select function_name from duckdb_functions() where not internal")
+        assert {("_retired",), ("_mine",)} & {*macros.fetchall()} == {("_mine",)}

@@ -5,9 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from metakb import KnowledgeBase
 from metakb.errors import UserError
 from metakb.store.merging import is_store, match_names, merge
 from metakb.store.records import ERROR, Added, Study
+from metakb.store.relations import TABLES
 from tests.store.samples import batch, contents, run_in_client, sample, store_of
 
 
@@ -146,3 +148,18 @@ def test_matching_never_pools_different_things_and_is_stable(theirs, ours, by_co
         assert None in (theirs[old], ours.get(new)) or theirs[old] == ours[new]
     after = ours | {new: theirs[old] or ours.get(new) for old, new in names.items()}
     assert set(match_names(theirs, after, by_content=by_content).values()) <= set(after)
+
+
+@pytest.mark.parametrize("format", [None, "parquet", "csv"])
+def test_columns_that_a_user_added_are_left_out(format, caplog):
+    theirs = sample()
+    before = contents(theirs)
+    run_in_client(theirs, "alter table dataset add column owner varchar default 'ann'")
+    source = Path("backup") if format else theirs.store.path
+    if format:
+        theirs.export(source, *TABLES, format=format)
+    restored = KnowledgeBase("restored.duckdb")
+    with restored.store.write(empty=True) as db:
+        merge(db, source)
+    assert contents(restored) == before
+    assert "added to dataset are left out: owner" in caplog.text

@@ -126,7 +126,8 @@ def test_the_default_method_is_the_best_that_can_answer(world, reader):
         "a0": 2,
     }
     assert reader.call("suggest", "d00")[0]["method"] == "nwe"
-    assert reader.call("suggest", "d01", k=5)[0]["method"] == "nwe"
+    assert reader.call("suggest", "d01", k=5)[0]["method"] == "auto"
+    assert reader.call("suggest", "d01", family="f3")[0]["method"] == "nwe"
     assert reader.call("suggest", None)[0]["method"] == "global"
 
 
@@ -190,10 +191,13 @@ def test_a_study_without_times_or_characteristics(db):
     [
         ({"name": "d4"}, "no dataset 'd4'. The nearest are: d04"),
         ({"study": "t"}, "no study 't'"),
-        ({"metric": "eror"}, "no metric 'eror'. The nearest are: error"),
+        ({"metric": "eror"}, "no metric 'eror' in study 's'. The nearest are: error"),
         ({"method": "best"}, "no method 'best' in SQL"),
-        ({"method": "auto", "k": 5}, "methods that work in SQL"),
+        ({"method": "auto", "family": "f3"}, "methods that work in SQL"),
         ({"k": 0}, "k must be"),
+        ({"k": "five"}, "k must be"),
+        ({"bandwidth": "wide"}, "bandwidth must be a number"),
+        ({"name": "churn.csv"}, "For a file"),
         ({"k": 1.5}, "k must be"),
         ({"method": "arr", "tradeoff": 0}, "above 0"),
         ({"method": "ar", "bandwidth": 1}, "Only nwe"),

@@ -75,6 +75,14 @@ def test_the_views_on_a_study_small_enough_to_check_by_eye(db):
     assert db.value(outcome) == ("b", "a", 2, approx(0.2))
 
 
+def test_there_is_no_win_without_a_rival(db):
+    add_errors(db, {"x": {"a": 0.1, "b": 0.3}, "y": {"b": 0.2}})
+    assert [(row["algorithm"], row["wins"]) for row in db.rows("from leaderboard")] == [
+        ("a", 1),
+        ("b", 0),
+    ]
+
+
 def test_characteristics_get_a_column_each_whatever_their_names(store):
     with store.write() as db:
         add_vectors(db, {"x": [1.0]})

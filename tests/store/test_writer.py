@@ -129,3 +129,18 @@ def test_the_next_write_stores_the_spool_and_sets_aside_what_is_refused(store, c
         assert db.column("select (score, seconds, passes) from performance") == [(0.2, 3, 2)]
     assert [path.suffix for path in store.spool.folder.iterdir()] == [".refused"] * 2
     assert "was not stored" in caplog.text
+
+
+def test_a_loaded_name_may_not_differ_from_a_stored_one_in_case_alone(store):
+    with store.write() as db:
+        add_errors(db, {"Churn": {"SVM": 0.1}})
+    for add, slip in [
+        (lambda db: add_errors(db, {"churn": {"SVM": 0.2}}), "dataset 'Churn'"),
+        (lambda db: add_errors(db, {"other": {"svm": 0.2}}), "algorithm 'SVM'"),
+        (lambda db: add_vectors(db, {"CHURN": [1.0]}), "dataset 'Churn'"),
+    ]:
+        with pytest.raises(UserError, match=slip), store.write() as db:
+            add(db)
+    with store.write() as db:
+        assert add_errors(db, {"other": {"SVM": 0.1, "svm": 0.2}}).algorithms == 1
+        assert add_errors(db, {"third": {"svm": 0.2}}).added == 1
