@@ -2,13 +2,20 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 
-.PHONY: demo test lint
+.PHONY: demo test test-oldest lint
 
 demo: $(VENV)/.has-product
 	$(BIN)/metakb suggest examples/penguins.csv --target species
 
 test: $(VENV)/.has-test
 	$(BIN)/pytest -n auto
+
+# The same tests on the lower bound of every dependency.
+test-oldest: | $(BIN)/python
+	$(BIN)/pip install --quiet uv
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(VENV)-oldest
+	$(BIN)/uv pip install --quiet --python $(VENV)-oldest --resolution lowest-direct --editable ".[test]"
+	$(VENV)-oldest/bin/pytest -n auto
 
 lint: $(VENV)/.has-lint
 	$(BIN)/ruff check .

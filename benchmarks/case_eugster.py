@@ -35,7 +35,7 @@ def order(suggestion):
 
 @click.command(help=__doc__)
 @click.argument("corpus", type=click.Path(exists=True, file_okay=False, path_type=Path))
-@click.option("--passes", default=5, show_default=True)
+@click.option("--passes", default=12, show_default=True)
 @click.option("--work", type=Path, default="build/eugster.duckdb", show_default=True)
 def main(corpus, passes, work):
     kb = KnowledgeBase(work)

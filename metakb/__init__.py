@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from metakb.advice.race_classifier import RaceClassifier
     from metakb.api.characterising import characterise
     from metakb.api.knowledge_base import KnowledgeBase
-    from metakb.api.reading import as_dataset
+    from metakb.api.reading import as_dataset, as_inputs
     from metakb.dataset import Dataset
 
 __all__ = [
@@ -20,6 +20,7 @@ __all__ = [
     "ReadOptions",
     "UserError",
     "as_dataset",
+    "as_inputs",
     "characterise",
 ]
 
@@ -29,6 +30,7 @@ _HOMES = {
     "KnowledgeBase": "metakb.api.knowledge_base",
     "RaceClassifier": "metakb.advice.race_classifier",
     "as_dataset": "metakb.api.reading",
+    "as_inputs": "metakb.api.reading",
     "characterise": "metakb.api.characterising",
 }
 

@@ -70,6 +70,11 @@ class Dataset:
         return self.aspect("response")[self.target]
 
     @property
+    def kinds(self) -> dict[str, bool]:
+        """By input, whether it is nominal."""
+        return {str(name): dtype == "category" for name, dtype in self.inputs.dtypes.items()}
+
+    @property
     def complete_rows(self) -> NDArray[np.intp]:
         """Positions of the rows with no missing input."""
         return np.flatnonzero(self.inputs.notna().all(axis="columns"))

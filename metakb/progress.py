@@ -39,8 +39,9 @@ class Activity:
         from tqdm import tqdm
 
         layout = _BAR if self.total else "{desc}: {elapsed}"
-        done, spent = min(self.done, self.total or 0), monotonic() - self.started
-        return tqdm.format_meter(done, self.total, spent, prefix=self.label, bar_format=layout)
+        total, spent = self.total or 0, monotonic() - self.started
+        done = min(self.done, total)
+        return tqdm.format_meter(done, total, spent, prefix=self.label, bar_format=layout)
 
 
 class _Line(logging.Filter):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from math import comb
 from typing import Any, Self
 
 import numpy as np
@@ -10,7 +11,10 @@ import numpy as np
 from metakb.advice.experience import Experience, Floats, Ints
 from metakb.advice.forecast import near_best
 from metakb.advice.ranker import Verdict, best_first, comparable
+from metakb.errors import UserError
 from metakb.store.distances import na_distance, scale
+
+MOST_DUELS = 200_000_000
 
 
 @dataclass(kw_only=True)
@@ -116,6 +120,12 @@ class Pairwise(_MetaLearner):
         names, standing = np.array(self._experience.algorithms, object), self._standing()
         if len(names) == 1:
             return [Verdict(np.zeros(1), {"score": [0.0], "beats": [[]]})] * len(values)
+        if (duels := len(standing) * comb(len(names), 2)) > MOST_DUELS:
+            raise UserError(
+                f"The method pairwise would hold {duels:,} comparisons (datasets × pairs of "
+                f"algorithms), and takes up to {MOST_DUELS:,}. Name fewer --algorithms, or "
+                "other methods."
+            )
         first, second = np.triu_indices(len(names), 1)
         # 0 if the first loses, 1 for a tie, 2 if it wins. Failures, at infinity, tie.
         standing = standing.clip(max=np.finfo(float).max)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from math import comb
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ import pandas as pd
 
 from metakb.advice import methods
 from metakb.advice.auto import MOST_DATASETS
+from metakb.advice.classical import MOST_DUELS
 from metakb.advice.experience import Experience, Floats, Ints, load
 from metakb.advice.ranker import Ranker
 from metakb.advice.relatives import NEAREST_PROBE
@@ -40,8 +42,8 @@ _SCORED_COLUMNS = ("expected", "low", "high", "shortlist")
 class Evaluation(Displayed):
     """`per_dataset` has a row for each method and dataset; everything else summarises it.
 
-    Its columns are `method`, `dataset`, `family`, `synthetic`, `rows`, the `FIGURES`, and whether
-    the method was the `best` or `worst` on that dataset by Spearman's correlation.
+    Its columns are `method`, `dataset`, `family`, `synthetic`, `rows`, the figures of `evaluate`,
+    and whether the method was the `best` or `worst` on that dataset by Spearman's correlation.
     """
 
     study: str
@@ -169,6 +171,7 @@ def _plan(
     possible = list(methods.METHODS if subject.lists else methods.GLOBAL)
     unfit = {
         "probes": PROBES not in subject.lists or NEAREST_PROBE.keys().isdisjoint(truth.algorithms),
+        "pairwise": min(len(truth), MOST_DATASETS) * comb(len(truth.algorithms), 2) > MOST_DUELS,
         "srr": subject.kind != "rate",
         "arr": subject.kind != "rate" or np.isnan(truth.seconds).all(),
     }

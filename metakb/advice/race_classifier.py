@@ -5,14 +5,16 @@ from __future__ import annotations
 import logging
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from time import monotonic
-from typing import Any, Self, cast
+from typing import Any, Self
 
 import cloudpickle
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from sklearn.utils.metaestimators import available_if
+from sklearn.utils.validation import check_is_fitted, validate_data
 
 from metakb.advice.racing import PROTOCOL, Runner, check_race, prior
 from metakb.benchmark.algorithms import AlgorithmSpec, resolve_algorithms
@@ -20,7 +22,9 @@ from metakb.benchmark.pools import open_pool
 from metakb.dataset import Dataset
 from metakb.errors import UserError
 from metakb.learners.base import TableClassifier
-from metakb.loaders.identifiers import why_set_aside
+from metakb.loaders.datasets import read_dataset
+from metakb.loaders.inputs import read_inputs
+from metakb.loaders.options import DEFAULT_READING, ReadOptions
 from metakb.progress import progress
 from metakb.store.database import Store
 
@@ -38,8 +42,8 @@ class RaceClassifier(TableClassifier):
     the winner, `estimator_` is its fitted model and `race_` holds the standings. What finishes
     within the budget depends on the machine, so two fits can differ.
 
-    As in `race`, a DataFrame's identifiers and free text are set aside unless `keep` names them.
-    `set_aside_` maps each to the reason.
+    A DataFrame is read as in `race`, with `options`. Identifiers and free text are set aside unless
+    `keep` names them, and `set_aside_` maps each to the reason.
     """
 
     def __init__(
@@ -49,6 +53,7 @@ class RaceClassifier(TableClassifier):
         algorithms: AlgorithmSpec = None,
         metric: str = "error",
         keep: Sequence[str] = (),
+        options: ReadOptions | None = None,
         jobs: int | None = None,
         db: str | os.PathLike[str] | None = None,
         random_state: int = 0,
@@ -57,6 +62,7 @@ class RaceClassifier(TableClassifier):
         self.algorithms = algorithms
         self.metric = metric
         self.keep = keep
+        self.options = options
         self.jobs = jobs
         self.db = db
         self.random_state = random_state
@@ -65,12 +71,7 @@ class RaceClassifier(TableClassifier):
     def fit(self, X: Any, y: ArrayLike) -> Self:
         started = monotonic()
         check_race(self.budget, self.metric)
-        inputs = self._as_table(X, reset=True)
-        labels = self._read_labels(inputs, y)
-        self.set_aside_ = self._no_inputs(inputs) if isinstance(X, pd.DataFrame) else {}
-        inputs = inputs.drop(columns=list(self.set_aside_))
-        target = "_".join(["class", *sorted(inputs.columns, key=len)[-1:]])
-        dataset = Dataset(inputs.assign(**{target: pd.Categorical(labels)}), target)
+        dataset = self._read_training(X, y)
         with open_pool(self.jobs) as pool:
             algorithms = {one.name: one for one in resolve_algorithms(self.algorithms)}
             with Store(self.db).read(lookup=True) as db:
@@ -86,7 +87,10 @@ class RaceClassifier(TableClassifier):
             )
             self.race_ = runner.run(pool, started, self.budget)
         self.winner_ = self.race_.winner
-        self.estimator_ = cloudpickle.loads(algorithms[self.winner_].pickled).fit(inputs, labels)
+        winner = cloudpickle.loads(algorithms[self.winner_].pickled)
+        self.estimator_ = winner.fit(
+            dataset.inputs, dataset.response.str.removeprefix("class ").astype(int)
+        )
         return self
 
     def predict(self, X: Any) -> NDArray[Any]:
@@ -99,31 +103,31 @@ class RaceClassifier(TableClassifier):
         inputs = self._used_inputs(X)
         return np.asarray(self.estimator_.predict_proba(inputs))
 
-    def _no_inputs(self, inputs: pd.DataFrame) -> dict[str, str]:
-        """In a table sorted by class, a row number would win the race and predict nothing."""
-        kept = [self.keep] if isinstance(self.keep, str) else self.keep
-        reasons = {}
-        for name in inputs.columns.difference(list(kept), sort=False):
-            if reason := why_set_aside(name, cast("Any", inputs[name].values), len(inputs)):
-                log.warning("Set aside %r (%s). `keep` uses such a column anyway.", name, reason)
-                reasons[name] = reason
-        if len(reasons) == inputs.shape[1]:
+    def _read_training(self, X: Any, y: ArrayLike) -> Dataset:
+        frame = self._as_frame(X, reset=True)
+        target = "_".join(["class", *sorted(frame.columns, key=len)[-1:]])
+        # Words, so that no option's spelling of a gap can be taken for a class.
+        labels = pd.Categorical(self._read_labels(frame, y)).rename_categories("class {}".format)
+        labelled = frame.assign(**{target: labels})
+        given = self.options or DEFAULT_READING
+        # An array's columns have no names to keep them by.
+        keep: Any = (self.keep or given.keep) if isinstance(X, pd.DataFrame) else list(frame)
+        options = replace(given, keep=keep)
+        loaded = read_dataset(labelled, target=target, nominal=[target], options=options)
+        for note in loaded.notes:
+            log.warning("%s", note)
+        dataset = Dataset(loaded.frame, target)
+        if not dataset.aspects["input"]:
             raise UserError("Every column was set aside. Name those to use in `keep`.")
-        return reasons
+        self.set_aside_, self.kinds_ = loaded.set_aside, dataset.kinds
+        return dataset
 
     def _used_inputs(self, X: Any) -> pd.DataFrame:
-        return self._as_table(X, reset=False).drop(columns=list(self.set_aside_))
+        check_is_fitted(self)
+        frame = self._as_frame(X, reset=False)
+        return read_inputs(frame, self.kinds_, self.options or DEFAULT_READING)
 
-    def _as_table(self, X: Any, *, reset: bool) -> pd.DataFrame:
-        """Float and categorical columns, as a `Dataset` holds them, under the caller's names."""
-        numbers, nominal = self._read_inputs(X, reset=reset)
-        continuous = iter(np.where(np.isfinite(numbers), numbers, np.nan).T)
-        categories = (pd.Categorical(column.astype("str")) for _, column in nominal.items())
+    def _as_frame(self, X: Any, *, reset: bool) -> pd.DataFrame:
+        frame = pd.DataFrame(validate_data(self, X, reset=reset, skip_check_array=True))
         names = getattr(self, "feature_names_in_", [f"x{n}" for n in range(self.n_features_in_)])
-        kinds = self.nominal_ if self.nominal_.any() else [False] * len(names)
-        return pd.DataFrame(
-            {
-                n: next(categories) if is_nominal else next(continuous)
-                for n, is_nominal in zip(names, kinds, strict=True)
-            }
-        )
+        return frame.set_axis(names, axis="columns").reset_index(drop=True)

@@ -39,7 +39,7 @@ Results = Mapping[str, Mapping[int, Measurement | Failure]]
 
 @dataclass(frozen=True, repr=False)
 class Race(Displayed):
-    """`standings` has a row per algorithm, measured ones first.
+    """The outcome of a race. `standings` has a row per algorithm, measured ones first.
 
     They are ordered by `expected`, which joins the forecast with the passes run so far, and so
     does not crown an algorithm for one lucky pass. `measured` is the plain mean of its passes.

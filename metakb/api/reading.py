@@ -4,10 +4,13 @@ import logging
 from collections.abc import Iterable
 from copy import copy
 
+import pandas as pd
+
 from metakb.dataset import Dataset
 from metakb.errors import UserError
 from metakb.loaders.datasets import read_dataset
 from metakb.loaders.formats import Source
+from metakb.loaders.inputs import read_inputs
 from metakb.loaders.options import DEFAULT_READING, ReadOptions
 from metakb.progress import progress
 
@@ -46,3 +49,16 @@ def as_dataset(
     )
     dataset.options, dataset.notes = options, loaded.notes
     return dataset
+
+
+@progress("Reading the table")
+def as_inputs(source: Source, *, like: Dataset, options: ReadOptions | None = None) -> pd.DataFrame:
+    """New rows for a learner that was fitted on `like.inputs`: the same columns, read alike.
+
+    Without `options`, gaps, decimal marks and dates are spelled as they were for `like`.
+    """
+    known = like.options
+    spelled_alike = ReadOptions(
+        missing=known.missing, decimal=known.decimal, day_first=known.day_first
+    )
+    return read_inputs(source, like.kinds, options or spelled_alike)

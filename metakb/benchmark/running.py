@@ -48,7 +48,8 @@ def run_trials(pool: Pool, work: Sequence[tuple[Dataset, Trial]]) -> Iterator[Ou
         while pool.pending:
             failed = f", {failures} failed" if failures else ""
             measuring.label = f"{len(work) - pool.pending}/{len(work)} trials{failed}"
-            if outcome := pool.next():
+            # An endless wait would not hear Ctrl-C on every platform.
+            if outcome := pool.next(seconds=1):
                 measuring.done += _effort(outcome.dataset)
                 failures += isinstance(outcome.result, Failure)
                 yield outcome

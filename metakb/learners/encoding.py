@@ -83,7 +83,7 @@ def _factorise(column: pd.Series) -> tuple[Ints, list[str | None]]:
 def _codes(column: pd.Series, known: dict[str | None, int]) -> Ints:
     found, labels = _factorise(column)
     codes = np.array([known.get(label, -1) for label in labels], dtype=np.intp)
-    kind = column.dtype.categories.dtype if column.dtype == "category" else column.dtype
+    kind = column.cat.categories.dtype if column.dtype == "category" else column.dtype
     if is_continuous(kind) and (codes < 0).any():
         # pandas reads the label 47 as 47.0 in a batch that has a gap, or that has no words.
         numbers = pd.to_numeric(

@@ -70,3 +70,9 @@ def test_any_model_can_be_plugged_in(method, classifier):
 def test_a_model_of_the_wrong_kind_is_refused():
     with pytest.raises(UserError, match="regressor"):
         make_ranker("regression", model=SVC())
+
+
+def test_pairwise_refuses_more_comparisons_than_memory_holds():
+    known = experience(np.full((100, 3000), 0.1), np.ones((100, 1)))
+    with pytest.raises(UserError, match="fewer --algorithms"):
+        Pairwise().fit(known).rank(known.values[:1])

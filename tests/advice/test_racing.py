@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.base import clone
 from sklearn.dummy import DummyClassifier
@@ -86,3 +87,20 @@ def test_the_classifier_does_not_learn_from_the_row_numbers_of_a_sorted_table():
     model = RaceClassifier(algorithms="tree", jobs=1).fit(frame.assign(id=range(120)), labels)
     assert model.set_aside_ == {"id": "a running number"}
     assert model.score(new.assign(id=range(120, 240)), truth) > 0.8
+
+
+def test_the_classifier_reads_amounts_and_gaps_as_the_command_line_does():
+    amounts = np.random.default_rng(0).uniform(0, 3000, 200).round(2)
+    frame = pd.DataFrame({"spend": [f"${amount:,.2f}" for amount in amounts]})
+    frame.loc[::20, "spend"] = "?"
+    model = RaceClassifier(algorithms="tree", jobs=1).fit(frame, (amounts > 1500).astype(int))
+    for batch in (["$10.00", "$2,999.00"], [10.0, 2999.0]):
+        assert model.predict(pd.DataFrame({"spend": batch})).tolist() == [0, 1]
+
+
+def test_the_classifier_takes_arrays_and_many_classes():
+    inputs = np.arange(240.0)[:, None]
+    labels = np.arange(240) // 20
+    model = RaceClassifier(algorithms="knn", jobs=1).fit(inputs, labels)
+    assert model.predict([[30.0], [210.0]]).tolist() == [1, 10]
+    assert model.predict_proba([[210.0]]).argmax() == 10
