@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from metakb.api.reading import DatasetSource
     from metakb.api.recording import Entry, Recorder
     from metakb.benchmark.algorithms import AlgorithmSpec
+    from metakb.benchmark.pools import Pool
     from metakb.dataset import Dataset
     from metakb.loaders.options import ReadOptions
 
@@ -65,43 +67,41 @@ class Measuring(Base):
 
         >>> kb.benchmark(frame, target="churned", algorithms=["svm", {"mine": Mine()}])
         """
-        from metakb.benchmark.algorithms import resolve_algorithms
-        from metakb.benchmark.protocols import PROTOCOLS
-        from metakb.benchmark.summary import summarise
+        from metakb.benchmark.pools import open_pool
 
-        if protocol not in PROTOCOLS:
-            raise unknown_name("protocol", protocol, PROTOCOLS)
         _check_numbers(passes, seed, timeout)
-        chosen = resolve_algorithms(algorithms)
-        reading = {"target": target, "nominal": nominal, "ignore": ignore, "options": options}
-        files = read_datasets(datasets, name, reading)
-        given = {"family": family, "source": source, "licence": licence, "synthetic": synthetic}
+        # The workers load their libraries while the tables are read and the store is opened.
+        with open_pool(jobs, scheduler) as pool:
+            from metakb.benchmark.algorithms import resolve_algorithms
+            from metakb.benchmark.protocols import PROTOCOLS
+            from metakb.benchmark.summary import summarise
 
-        def facts(dataset: Dataset) -> dict[str, Any]:
-            own = {
-                k: v.get(dataset.name) if isinstance(v, Mapping) else v for k, v in given.items()
-            }
-            return own | {"source": own["source"] or files[dataset]}
-
-        with self._recorder(protocol, study) as recorder:
-            entries = recorder.enrol(list(files), chosen, seed=seed, facts=facts)
-            wanted = [
-                (entry, Trial(algorithm, protocol, entry.seed, number + 1, timeout))
-                for entry in entries
-                for number in range(
-                    passes or PROTOCOLS[protocol].default_passes(len(entry.dataset))
-                )
-                for algorithm in chosen
-            ]
-            due = [(entry, trial) for entry, trial in wanted if _is_due(entry, trial, retry)]
-            log.info(
-                "Study %r: %d trials to run, %d already stored.",
-                *(recorder.study.name, len(due), len(wanted) - len(due)),
+            if protocol not in PROTOCOLS:
+                raise unknown_name("protocol", protocol, PROTOCOLS)
+            chosen = resolve_algorithms(algorithms)
+            reading = {"target": target, "nominal": nominal, "ignore": ignore, "options": options}
+            files = read_datasets(datasets, name, reading)
+            facts = partial(
+                _facts, files, family=family, source=source, licence=licence, synthetic=synthetic
             )
-            if due:
-                _measure(due, recorder, jobs, scheduler)
-            for entry in entries:
-                recorder.describe(entry)
+            with self._recorder(protocol, study) as recorder:
+                entries = recorder.enrol(list(files), chosen, seed=seed, facts=facts)
+                wanted = [
+                    (entry, Trial(algorithm, protocol, entry.seed, number + 1, timeout))
+                    for entry in entries
+                    for number in range(
+                        passes or PROTOCOLS[protocol].default_passes(len(entry.dataset))
+                    )
+                    for algorithm in chosen
+                ]
+                due = [(entry, trial) for entry, trial in wanted if _is_due(entry, trial, retry)]
+                log.info(
+                    "Study %r: %d trials to run, %d already stored.",
+                    *(recorder.study.name, len(due), len(wanted) - len(due)),
+                )
+                _measure(due, recorder, pool)
+                for entry in entries:
+                    recorder.describe(entry)
         summary = summarise(
             {(e.name, a.name): e.results[a.name].values() for e in entries for a in chosen}
         )
@@ -152,6 +152,13 @@ def read_datasets(
     return files
 
 
+def _facts(
+    files: Mapping[Dataset, str | None], dataset: Dataset, **given: PerDataset[Any]
+) -> dict[str, Any]:
+    own = {k: v.get(dataset.name) if isinstance(v, Mapping) else v for k, v in given.items()}
+    return own | {"source": own["source"] or files[dataset]}
+
+
 def _is_due(entry: Entry, trial: Trial, retry: bool) -> bool:
     stored = entry.results[trial.algorithm.name].get(trial.pass_number)
     if isinstance(stored, Failure):
@@ -159,17 +166,14 @@ def _is_due(entry: Entry, trial: Trial, retry: bool) -> bool:
     return stored is None
 
 
-def _measure(
-    due: list[tuple[Entry, Trial]], recorder: Recorder, jobs: int | None, scheduler: str | None
-) -> None:
+def _measure(due: list[tuple[Entry, Trial]], recorder: Recorder, pool: Pool) -> None:
     from threadpoolctl import threadpool_limits
 
-    from metakb.benchmark.pools import open_pool
     from metakb.benchmark.running import run_trials
 
     entries = {entry.dataset: entry for entry, _ in due}
     # The workers have the cores, so characterising meanwhile gets one thread.
-    with open_pool(jobs, scheduler, trials=len(due)) as pool, threadpool_limits(1):
+    with pool, threadpool_limits(1):
         try:
             for outcome in run_trials(pool, [(entry.dataset, trial) for entry, trial in due]):
                 recorder.add(outcome)

@@ -14,6 +14,9 @@ from metakb.errors import UserError, require_extra
 if TYPE_CHECKING:
     from metakb.dataset import Dataset
 
+# More would waste memory on a large machine that is given little to do.
+_STARTED_EARLY = 4
+
 
 class Pool(ABC):
     """Runs trials in the order submitted, `slots` at a time. Leaving it stops those unfinished."""
@@ -61,7 +64,7 @@ class Pool(ABC):
 
 
 class LocalPool(Pool):
-    """Single-threaded worker processes on this machine, which start loading at once."""
+    """Single-threaded worker processes on this machine. The first few start loading at once."""
 
     def __init__(self, jobs: int) -> None:
         super().__init__()
@@ -69,6 +72,8 @@ class LocalPool(Pool):
         self._idle: SimpleQueue[Worker] = SimpleQueue()
         for worker in self._workers:
             self._idle.put(worker)
+        for worker in self._workers[:_STARTED_EARLY]:
+            worker.start()
         self._threads = ThreadPoolExecutor(jobs, "metakb")
 
     @property
@@ -92,10 +97,8 @@ class LocalPool(Pool):
             self._idle.put(worker)
 
 
-def open_pool(
-    jobs: int | None = None, scheduler: str | None = None, *, trials: int | None = None
-) -> Pool:
-    """A Dask cluster, else `jobs` local workers (default: one a core), at most one a trial."""
+def open_pool(jobs: int | None = None, scheduler: str | None = None) -> Pool:
+    """A Dask cluster, else `jobs` local workers (default: one a core)."""
     if scheduler is not None:
         require_extra("distributed", "cluster")
         from metakb.benchmark.cluster import ClusterPool
@@ -108,4 +111,4 @@ def open_pool(
         jobs = int(cpu_count())
     if jobs < 1:
         raise UserError(f"jobs must be at least 1, not {jobs}. Leave it out to use every core.")
-    return LocalPool(min(jobs, trials or jobs))
+    return LocalPool(jobs)

@@ -35,16 +35,16 @@ _LOG_BYTES_READ = 1000
 
 
 class Worker:
-    """Starts its process at once, and a new one whenever the last has ended."""
+    """Starts a process when it has none, or the last has ended."""
 
     def __init__(self) -> None:
         self._closed = False
         self._replacing = Lock()
-        self._process = _Process()
+        self._process: _Process | None = None
 
     def run(self, dataset: Dataset, trial: Trial) -> Measurement | Failure:
         """Blocks until the trial ends. Its time limit starts once everything is loaded."""
-        process = self._live_process()
+        process = self.start()
         process.load(dataset, trial)
         started = monotonic()
         result: Measurement | Failure | None = process.receive(trial.timeout)
@@ -56,15 +56,19 @@ class Worker:
         """Ends the process, and with it a `run` in another thread."""
         with self._replacing:
             self._closed = True
-            self._process.close()
+            if self._process:
+                self._process.close()
 
-    def _live_process(self) -> _Process:
+    def start(self) -> _Process:
+        """Called early, this lets the process load its libraries meanwhile."""
         with self._replacing:
             if self._closed:
                 raise RuntimeError("This worker is closed.")
-            if not self._process.alive:
+            if self._process and self._process.alive:
+                return self._process
+            if self._process:
                 self._process.close()
-                self._process = _Process()
+            self._process = _Process()
             return self._process
 
 
