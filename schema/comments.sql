@@ -102,7 +102,7 @@ from (
     ('learned_fit', 'state', 'Anything more that auto keeps about the fit, as JSON.'),
 
     ('learned_ranking', null, 'One row per study, metric, dataset and algorithm: auto''s ranking.'),
-    ('learned_ranking', 'score', 'What auto ranks by.'),
+    ('learned_ranking', 'score', 'What auto ranks by. It is no estimate: see expected.'),
 
     ('performance', null, 'One row per study, dataset, algorithm and metric: what was measured.'),
     ('performance', 'score', 'Mean of the metric over completed passes. NULL if none.'),
@@ -134,7 +134,7 @@ from (
     ('arr', 'arr', 'Mean of arr_pair over its rivals. Higher is better.'),
 
     ('leaderboard', null, 'One row per study, metric and algorithm, ranked by average rank.'),
-    ('leaderboard', 'wins', 'Datasets on which it was best, ties included.'),
+    ('leaderboard', 'wins', 'Datasets on which it was best of two or more, ties included.'),
     ('leaderboard', 'failures', 'Datasets on which it failed.'),
 
     ('head_to_head', null, 'One row per study, metric, algorithm and rival.'),
@@ -154,7 +154,7 @@ from (
     ('nearest_dataset', 'distance', 'The distance under the study''s default list.'),
 
     ('suggestion', null, 'One row per study, metric, dataset and algorithm: auto, held out.'),
-    ('suggestion', 'score', 'What auto ranks by.'),
+    ('suggestion', 'score', 'What auto ranks by. It is no estimate: see expected.'),
     ('suggestion', 'measured', 'The score measured, with failures charged. NULL if not tried.'),
     ('suggestion', 'measured_rank', 'Its rank by the measured score.'),
 
@@ -165,7 +165,13 @@ from (
     ('suggestion_outcome', 'regret', 'The score lost by following the first suggestion.'),
     ('suggestion_outcome', 'shortlist_regret', 'The score lost by the best of the shortlist.'),
 
-    ('suggest', null, 'Ranks the algorithms for a dataset, from other families'' results only.'),
+    (
+        'suggest',
+        null,
+        'Ranks the algorithms for a dataset, from other families'' results only. The methods are '
+        || 'auto, ar, srr, arr, nwe, global and global_rank. '
+        || 'For example: from suggest(''sonar'', method := ''arr'', k := 5)'
+    ),
     ('neighbours', null, 'The k nearest datasets that have results, from other families.'),
     (
         'held_out',

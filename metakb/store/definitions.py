@@ -125,12 +125,9 @@ def define_wide_view(db: Reader) -> None:
         comments.append(
             f"comment on column characteristic_wide.{name} is {literal(column['description'])};"
         )
-    # Each comment copies the view's query, so the long one stands in a macro.
     db.connection.execute(f"""
-        create or replace macro _wide() as table
-            select {", ".join(selected)} from characteristic_vector group by study, dataset;
-        comment on macro table _wide is {literal(_PRIVATE)};
-        create or replace view characteristic_wide as from _wide();
+        create or replace view characteristic_wide as
+        select {", ".join(selected)} from characteristic_vector group by study, dataset;
         {"".join(comments)}
     """)
     _comment(db, only="characteristic_wide")

@@ -5,17 +5,14 @@
 create or replace macro _stretched_ranks(cells_table) as table
     select
         *,
-        count(*) over on_dataset as present,
-        (
-            rank() over (on_dataset order by cost)
-            + count(*) over (on_dataset order by cost)
-        ) / 2 as mid_rank,
+        count(*) over (by_cost rows between unbounded preceding and unbounded following) as present,
+        (rank() over by_cost + count(*) over by_cost) / 2 as mid_rank,
         case
             when algorithms = 1 then 1
             when present > 1 then 1 + (mid_rank - 1) * (algorithms - 1) / (present - 1)
         end as stretched_rank
     from query_table(cells_table)
-    window on_dataset as (partition by study, metric, query, dataset);
+    window by_cost as (partition by study, metric, query, dataset order by cost);
 
 -- Without the floor, one accuracy near zero would decide a whole study.
 create or replace macro _success(its_loss) as greatest(1 - its_loss, 0.05);

@@ -10,7 +10,7 @@ create or replace macro _learned(queries_table) as table
     consulted as (
         select
             query,
-            unnest(consulted, recursive := true) as ranking
+            unnest(consulted) as ranking
         from for_auto
     )
 
@@ -36,7 +36,18 @@ create or replace macro _learned(queries_table) as table
 
     union all
 
-    select * from consulted;
+    select
+        query,
+        ranking.rank,
+        ranking.algorithm,
+        ranking.score,
+        ranking.expected,
+        ranking.low,
+        ranking.high,
+        ranking.chance_near_best,
+        ranking.expected_seconds,
+        ranking.shortlist
+    from consulted;
 
 -- `query_table` picks a branch before the query is planned, so the others cost nothing.
 create or replace macro _ranking(queries_table, given_method, given_k, given_tradeoff) as table

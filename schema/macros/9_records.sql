@@ -5,16 +5,11 @@ create or replace macro _dataset_ranks(summary_table) as table
     select
         *,
         rank() over by_cost as rank,
-        loss - min(loss) over everyone as regret,
-        count(*) over everyone as entrants
+        loss - min(loss) over (by_cost rows between unbounded preceding and unbounded following)
+            as regret,
+        count(*) over (by_cost rows between unbounded preceding and unbounded following) as entrants
     from query_table(summary_table)
-    -- With the same order, the two windows share one sort.
-    window
-        by_cost as (partition by study, metric, dataset order by _cost(loss, failed)),
-        everyone as (
-            partition by study, metric, dataset order by _cost(loss, failed)
-            rows between unbounded preceding and unbounded following
-        );
+    window by_cost as (partition by study, metric, dataset order by _cost(loss, failed));
 
 create or replace macro _records(summary_table) as table
     select

@@ -12,6 +12,8 @@ select
 from result_summary;
 
 create or replace view dataset_rank as
+with summary as (select * from result_summary)
+
 select
     study,
     metric,
@@ -22,7 +24,7 @@ select
     regret,
     seconds,
     failed
-from _dataset_ranks('result_summary');
+from _dataset_ranks('summary');
 
 create or replace view podium as
 select * from _podiums(false);

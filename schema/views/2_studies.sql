@@ -70,6 +70,8 @@ from arr_pair
 group by study, metric, algorithm;
 
 create or replace view leaderboard as
+with summary as (select * from result_summary)
+
 select
     study,
     metric,
@@ -82,7 +84,7 @@ select
     totals.wins,
     totals.failures,
     totals.datasets
-from _records('result_summary') as totals
+from _records('summary') as totals
 left join average_rank using (study, metric, algorithm)
 order by study asc, metric asc, average_rank.rank asc, totals.datasets desc, algorithm asc;
 
