@@ -1,11 +1,9 @@
 """From a path or standard input to bytes, and from bytes to UTF-8."""
 
 import codecs
-import gzip
 import io
 import math
 import sys
-import zlib
 from mmap import ACCESS_READ, mmap
 from pathlib import Path
 from typing import BinaryIO
@@ -48,22 +46,24 @@ def read_bytes(path: Path, source: str) -> Bytes:
     if data[:2] != _GZIP:
         return data
     try:
-        return _unpacked(gzip.GzipFile(fileobj=pa.BufferReader(data)), source)
-    except (OSError, EOFError, zlib.error) as error:
+        return _unpacked(data, source)
+    except OSError as error:
         raise UserError(f"{source} is a damaged gzip file ({error}). Copy it again.") from None
 
 
-def _unpacked(file: gzip.GzipFile, source: str) -> bytes:
+def _unpacked(data: Bytes, source: str) -> bytes:
     """A large content is measured before it is kept, so that refusing it takes no memory."""
-    content = file.read(_MOST_UNMEASURED)
-    if not file.peek(1):
+
+    def opened() -> pa.NativeFile:
+        return pa.CompressedInputStream(pa.BufferReader(data), "gzip")
+
+    stream = opened()
+    content: bytes = stream.read(_MOST_UNMEASURED)
+    if (size := len(content)) < _MOST_UNMEASURED:
         return content
-    del content
-    while file.read(_BLOCK):
-        limits.check_bytes(source, file.tell())
-    size = file.tell()
-    file.rewind()
-    return file.read(size)
+    while content := stream.read(_BLOCK):
+        limits.check_bytes(source, size := size + len(content))
+    return bytes(opened().read(size))
 
 
 def _read_within_limit(stream: BinaryIO, source: str) -> bytes:
@@ -77,17 +77,21 @@ def _read_within_limit(stream: BinaryIO, source: str) -> bytes:
 def to_utf8(data: Bytes, source: str, encoding: str | None) -> Bytes:
     """Text as UTF-8 without a byte-order mark."""
     if encoding is None and np.frombuffer(data, np.uint8).max(initial=0) < 128:
-        return data
+        return data  # ASCII needs no conversion, so a mapped file is not copied
     try:
         candidates = [codecs.lookup(encoding).name] if encoding else _ENCODINGS
     except LookupError:
         raise UserError(f"There is no encoding {encoding!r}. Try one like cp1251.") from None
-    # A table's symbols look like a wrong encoding to the library's scoring, which then takes valid
-    # UTF-8 for cp1252. So every candidate that decodes is admitted, and cp1252 comes last.
-    matches = from_bytes(
-        bytes(data), cp_isolation=candidates, threshold=math.inf, preemptive_behaviour=False
-    )
-    text = min(matches, key=lambda match: match.encoding == "cp1252", default=None)
+    # A table's symbols look like a wrong encoding to the library's scoring. Given one character to
+    # score and no threshold, it takes the first candidate in which the whole text is valid.
+    text = from_bytes(
+        bytes(data),
+        steps=1,
+        chunk_size=1,
+        threshold=math.inf,
+        cp_isolation=candidates,
+        preemptive_behaviour=False,
+    ).best()
     if text is None:
         raise UserError(
             f"{source} is not text in {encoding or 'UTF-8, UTF-16 or cp1252'}. "

@@ -21,7 +21,8 @@ from .table import Table
 
 Source = str | os.PathLike[str] | pd.DataFrame | Mapping[str, Any]
 
-_JSON = re.compile(rb'\s*(\{\s*["}]|\[\s*[{\[\]])')
+# A code fence or a comment above JSON is then reported as such, and not as a faulty CSV file.
+_JSON = re.compile(rb'\s*+(?:(?:```|//)[^\n]*+\s*+)?(\{\s*["}]|\[\s*[{\[\]])')
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 

@@ -54,7 +54,7 @@ def _from_objects(cells: NDArray[np.object_]) -> tuple[NDArray[np.float64] | Ext
     if kind == "string":
         return pd.array(cells, dtype="str"), False
     if kind in ("date", "datetime"):
-        return pd.to_datetime(cells, utc=True).array, False
+        return pd.to_datetime(pd.Index(cells), utc=True).array, False
     if kind in _FRACTIONAL_OBJECTS:
         return np.where(is_gap, np.nan, cells).astype(np.float64), False
     # Whole numbers go through text, so that long identifiers keep every digit.

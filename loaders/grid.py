@@ -93,7 +93,7 @@ def table_from_cells(
         if header.names[position]
         or pc.any(pc.not_equal(pc.utf8_trim_whitespace(column), "")).as_py()
     }
-    used = sorted([*text, *cells.numbers.columns.tolist()])
+    used = sorted([*text, *map(int, cells.numbers.columns)])
     names = {position: header.names[position] or f"column{position + 1}" for position in used}
     if not header.names[used[0]]:
         names[used[0]] = UNNAMED_INDEX
@@ -131,4 +131,5 @@ def _filler_rows(cells: Cells, header: Header) -> NDArray[np.intp]:
         suspects = suspects[pc.is_in(pc.utf8_trim_whitespace(rest), fillers).to_numpy()]
         if not len(suspects):
             return suspects
-    return suspects[cells.numbers.iloc[suspects].isna().all(axis="columns").to_numpy()]
+    is_blank: NDArray[np.bool_] = np.isnan(cells.numbers.iloc[suspects].to_numpy(float)).all(axis=1)
+    return np.compress(is_blank, suspects)

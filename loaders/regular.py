@@ -10,14 +10,14 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from numpy.typing import ArrayLike
+from numpy.typing import NDArray
 
 from . import limits
 from .dialects import Dialect
 from .files import Bytes
 from .grid import Cells
 from .header import Header
-from .labels import MISSING, trimmed
+from .labels import MISSING_NUMBER, trimmed
 from .numbers import plain_numbers
 from .table import as_text
 
@@ -150,11 +150,11 @@ class _Parser:
             raise _IrregularError
 
 
-def _as_numbers(column: pd.Series) -> ArrayLike:
+def _as_numbers(column: pd.Series) -> NDArray[np.number]:
     if column.dtype.kind in "iuf":
-        return column.values
+        return np.asarray(column.values)
     if column.dtype == "str":
-        numbers = plain_numbers(trimmed(as_text(column), MISSING))
+        numbers = plain_numbers(trimmed(as_text(column), MISSING_NUMBER))
         if numbers is not None:
             return numbers
     raise _NotNumbersError

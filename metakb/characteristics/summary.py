@@ -15,8 +15,7 @@ from metakb.characteristics.moments import Moments, moments
 from metakb.dataset import Dataset
 from metakb.errors import UserError
 
-# Every pair of inputs is measured, and the smaller side of the table is decomposed.
-MOST_PAIRED_INPUTS = 50_000
+# The smaller side of the table is decomposed, in time that grows with its cube.
 MOST_DECOMPOSED = 10_000
 
 
@@ -59,7 +58,6 @@ class Summary:
     @cached_property
     def concentrations(self) -> Distribution:
         """Goodman and Kruskal's tau over the ordered pairs of nominal inputs."""
-        self._refuse_past_limits()
         return Distribution(pair_concentrations(self.columns))
 
     @cached_property
@@ -77,19 +75,11 @@ class Summary:
 
     @cached_property
     def _varying(self) -> Varying:
-        self._refuse_past_limits()
-        return Varying(self.columns)
-
-    def _refuse_past_limits(self) -> None:
         columns = self.columns
-        if columns.inputs > MOST_PAIRED_INPUTS:
-            found, limit = f"{columns.inputs:,} inputs", f"{MOST_PAIRED_INPUTS:,}"
-        elif min(columns.continuous, columns.rows) > MOST_DECOMPOSED:
-            found = f"{columns.continuous:,} continuous inputs and {columns.rows:,} rows"
-            limit = f"{MOST_DECOMPOSED:,} for the smaller of the two"
-        else:
-            return
-        raise UserError(
-            f"{self.dataset.name} has {found}; the limit is {limit}. "
-            "Leave some inputs out, or use --list bhatt, which compares no pairs of inputs."
-        )
+        if min(columns.continuous, columns.rows) > MOST_DECOMPOSED:
+            raise UserError(
+                f"{self.dataset.name} has {columns.continuous:,} continuous inputs and "
+                f"{columns.rows:,} rows; the limit is {MOST_DECOMPOSED:,} for the smaller of the "
+                "two. Leave some inputs out, or use --list bhatt, which compares no pairs."
+            )
+        return Varying(columns)

@@ -149,9 +149,8 @@ def test_no_rows_is_refused():
         compute(as_table(random_frame(0)).rows([]))
 
 
-@pytest.mark.parametrize("limit", ["MOST_PAIRED_INPUTS", "MOST_DECOMPOSED"])
-def test_past_the_limits_only_the_bhatt_list_is_offered(monkeypatch, limit):
-    monkeypatch.setattr(summary, limit, 3)
+def test_past_the_limit_the_bhatt_list_is_offered(monkeypatch):
+    monkeypatch.setattr(summary, "MOST_DECOMPOSED", 3)
     dataset = as_table(random_frame(0))
     with pytest.raises(UserError, match=r"the limit is 3.*--list bhatt"):
         compute(dataset)

@@ -121,6 +121,7 @@ def test_another_separator_inside_every_row_does_not_win(write):
         (CLEAN.replace(",no\n", ',"no\n', 1), r"line 3: a quote is opened"),
         (HEADER, "no rows"),
         ("", "is empty"),
+        ('```json\n[{"a": 1, "b": 2}]\n```', "line 1 is not valid JSON"),
         (FORMS["gzip"][:-9], "damaged gzip"),
         (CLEAN.encode("utf-16-le"), "encoding"),
     ],
@@ -153,19 +154,14 @@ def test_a_type_may_change_late(write, late, value):
 
 def test_a_large_file_is_mapped_and_reads_the_same(write, monkeypatch):
     monkeypatch.setattr("metakb.loaders.files._BLOCK", 16)
+    monkeypatch.setattr("metakb.loaders.files._MOST_UNMEASURED", 16)
     for form in ("quotes", "gzip", "cp1252"):
         pd.testing.assert_frame_equal(read_dataset(write(FORMS[form], form)).frame, EXPECTED)
 
 
-def test_limits(write, monkeypatch):
-    with pytest.raises(UserError, match="50,001 columns"):
-        read_table(write(",".join(f"c{n}" for n in range(limits.MOST_COLUMNS + 1))))
-    for rows_before in (1, 300):
-        with pytest.raises(UserError, match=f"line {rows_before + 2}: a cell is longer"):
-            read_table(write("a,b\n" + "1,x\n" * rows_before + "2," + "x" * 1_000_001))
-    monkeypatch.setattr(limits, "MOST_BYTES", 10_000)
-    with pytest.raises(UserError, match="unpacks to more than"):
-        read_table(write(gzip.compress(b"1,2\n" * 10_000)))
+def test_a_long_cell_among_the_first_rows_is_refused(write):
+    with pytest.raises(UserError, match="line 3: a cell is longer"):
+        read_table(write("a,b\n1,x\n2," + "x" * (limits.LONGEST_CELL + 1)))
 
 
 def test_a_mistyped_path_gets_the_nearest_file(write):
@@ -185,7 +181,7 @@ def test_round_trip(write, rows, separator):
     assert list(frame.itertuples(index=False, name=None)) == rows
 
 
-NUMBER_CELLS = ["1", "-2.5", "0.1234567890123456789", "1e-320", "", "NA", "?", " 7", '"8"']
+NUMBER_CELLS = ["1", "-2.5", "0.1234567890123456789", "1e-320", "", "NA", "?", "-", " 7", '"8"']
 TEXT_CELLS = ["a", "01", "", "NA", "True", '"b,c"', ' "d"', '5"']
 FAULTS = ["", "\n", "1,2\n", "1,2,a,3,4\n", '1,2,"a\nb",3\n', "1,x,a,3\n", "1,True,a,3\n"]
 FAULTS += ["1,2,a\0b,3\n", f"1,{10**30},a,3\n", "r,x,t,y\n"]

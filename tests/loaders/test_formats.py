@@ -3,6 +3,7 @@ from contextlib import closing
 from datetime import date
 
 import duckdb
+import openpyxl
 import pandas as pd
 import pytest
 import sqlalchemy as sa
@@ -72,6 +73,13 @@ def test_only_text_in_a_sheet_can_have_thousands_points(workbook, cell, value):
 def test_a_far_off_cell_is_refused_before_the_sheet_is_read(workbook):
     with pytest.raises(UserError, match="limit is 50,000,000 cells"):
         read_table(workbook(s=[*ROWS, *[[]] * 5000, {"XFD": 1}]))
+
+
+def test_empty_cells_with_a_format_do_not_count(workbook):
+    book = openpyxl.load_workbook(path := workbook(s=ROWS))
+    book.active["XFD9000"].number_format = "0.0"
+    book.save(path)
+    assert read_table(path).columns == ROWS[0]
 
 
 def test_sqlite(tmp_path):
