@@ -49,6 +49,8 @@ class Job:
 FILE = "table.csv --target class"
 CLASS = {"target": "class"}
 NEW_TABLE = "from suggest('t', characteristics := characterise('table.csv', target := 'class'))"
+# A race of these ends before its budget, so that its time says something.
+QUICK = "lda,naive_bayes"
 ONE_PASS = "lda,naive_bayes,tree,logistic,lightgbm"
 
 TABLE_JOBS = {
@@ -63,7 +65,9 @@ TABLE_JOBS = {
     "next": Job(f"next {FILE}", lambda kb, t: kb.next([t], **CLASS)),
     "clusters": Job(f"clusters {FILE}", lambda kb, t: kb.clusters(t, **CLASS)),
     "report": Job(f"report {FILE} -o out.html", lambda kb, t: kb.report(t, **CLASS)),
-    "race": Job(f"race {FILE} --budget 15", lambda kb, t: kb.race(t, budget=15, **CLASS)),
+    "race": Job(
+        f"race {FILE} --algorithms {QUICK}", lambda kb, t: kb.race(t, algorithms=QUICK, **CLASS)
+    ),
     "benchmark": Job(
         f"benchmark {FILE} --passes 1 --algorithms {ONE_PASS}",
         lambda kb, t: kb.benchmark(t, passes=1, algorithms=ONE_PASS, **CLASS),

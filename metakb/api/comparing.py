@@ -12,6 +12,7 @@ from metakb.progress import progress
 
 if TYPE_CHECKING:
     from metakb.benchmark.comparison import Comparison
+    from metakb.store.reader import Reader, Row
 
 
 class Comparing(Base):
@@ -41,6 +42,7 @@ class Comparing(Base):
             if not podium:
                 raise UserError("There are no such results. Add some with `benchmark` or `load`.")
             cells = db.arrays(*macro_call("compare_blocks", name, **choices))
+            uneven = _uneven_datasets(db, podium) if name is None else 0
         column = {row["algorithm"]: position for position, row in enumerate(podium)}
         blocks = np.asarray(cells["block"]) - 1
         values = np.full((blocks.max() + 1, len(podium)), np.nan)
@@ -56,4 +58,23 @@ class Comparing(Base):
             critical_difference=first["critical_difference"],
             values=values,
             tested=np.bincount(blocks, cells["tested"]) > 0,
+            uneven=uneven,
         )
+
+
+def _uneven_datasets(db: Reader, podium: list[Row]) -> int:
+    uneven = db.column(
+        """
+        select dataset from result_summary
+        where study = $study and metric = $metric and algorithm in (select unnest($algorithms))
+        group by dataset
+        having count(*) = len($algorithms)
+            and min(passes + failed_passes) < max(passes + failed_passes)
+        """,
+        {
+            "study": podium[0]["study"],
+            "metric": podium[0]["metric"],
+            "algorithms": [row["algorithm"] for row in podium],
+        },
+    )
+    return len(uneven)

@@ -6,6 +6,8 @@ from collections.abc import Mapping
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from metakb.advice.recipe import recipe
+from metakb.advice.subject import find_subject
 from metakb.advice.suggestion import Suggestion
 from metakb.api.inquiry import Inquiry
 from metakb.benchmark.comparison import Comparison
@@ -87,12 +89,19 @@ class Drawing:
         podiums = read_podiums(self._db, self._scope, [suggestion.dataset, *near])
         if is_measured := (podiums.cells["dataset"] == self._inquiry.stored).any():
             self._require_few()
+        measured, table = self._comparison() if is_measured else None, self._inquiry.table
         return dataset_page(
             suggestion,
             podiums,
-            self._comparison() if is_measured else None,
+            measured,
             lambda: self._map_around(self._inquiry.clustering(suggestion.list_name), suggestion),
+            table=table if isinstance(table, Dataset) else None,
+            leader_code=None if measured is None else self._leader_code(measured),
         )
+
+    def _leader_code(self, measured: Comparison) -> str | None:
+        subject = find_subject(self._db, self._scope.study, self._scope.metric)
+        return recipe(self._db, subject, measured.standings[0].algorithm, [str(measured.dataset)])
 
     def _require_few(self) -> None:
         if (count := len(self._scope.algorithms)) > MOST_ALGORITHMS:

@@ -153,14 +153,15 @@ def _provenance(source: str) -> str:
 def _next_step(db: Writer, study: str, found: list[Results], path: object) -> str:
     """The command that reads what was loaded."""
     metric = next((results.metrics[0].name for results in found if results.metrics), None)
+    dataset = next((r.rows["dataset"][0].as_py() for r in found if r.rows), None)
     example = db.rows(
         """
         select dataset, metric, metric = default_metric as is_default
         from result_summary inner join study using (study)
         where study = $study and metric = coalesce($metric, default_metric)
-        order by dataset limit 1
+        order by dataset is distinct from $dataset, dataset limit 1
         """,
-        {"study": study, "metric": metric},
+        {"study": study, "metric": metric, "dataset": dataset},
     )
     if not example:
         return f"Study {study!r} has no results yet. Load them with --study {shlex.quote(study)}."

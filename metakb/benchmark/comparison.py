@@ -44,7 +44,7 @@ class Comparison(Displayed):
 
     `standings` are in podium order. `values` has a row per block and a column per standing, NaN for
     a gap, and `tested` marks the blocks that the tests used. The critical difference is in
-    mean ranks.
+    mean ranks. On `uneven` of the tested datasets, the algorithms have unequal passes.
     """
 
     study: str
@@ -55,6 +55,7 @@ class Comparison(Displayed):
     critical_difference: float | None
     values: NDArray[np.float64]
     tested: NDArray[np.bool_]
+    uneven: int = 0
 
     @property
     def blocks(self) -> int:
@@ -144,6 +145,11 @@ class Comparison(Displayed):
             )
             if not self.blocks:
                 notes.append("The means are each over whatever that algorithm has.")
+        if self.uneven:
+            notes.append(
+                f"On {self._count(self.uneven)} the algorithms have unequal numbers of passes, "
+                "and each mean is over its own. `metakb benchmark` adds those that are missing."
+            )
         if self.dataset is None:
             notes.append("Where an algorithm failed on a dataset, it ranks last there.")
         return " ".join(notes) or "No gaps: every algorithm completed every pass."

@@ -23,8 +23,8 @@ from metakb.cli.output import format_option, print_rows
 def compare(kb: KnowledgeBase, /, name: str | None, format: str, **choices: Any) -> None:
     """Test which algorithms really differ, on one dataset or across a study.
 
-    Algorithms share a place unless the Friedman and Wilcoxon-Nemenyi-McDonald-Thompson tests tell
-    them apart at 5%.
+    NAME is that of a stored dataset, as in `metakb list datasets`. Algorithms share a place unless
+    the Friedman and Wilcoxon-Nemenyi-McDonald-Thompson tests tell them apart at 5%.
 
     \b
     Examples:

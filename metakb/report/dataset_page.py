@@ -5,8 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+from metakb.advice.methods import GLOBAL
 from metakb.advice.suggestion import Suggestion
 from metakb.benchmark.comparison import Comparison
+from metakb.dataset import Dataset
 from metakb.report.comparisons import benchplot
 from metakb.report.page import Code, Page, Picture, Section, Table
 from metakb.report.pooled import pooled_benchplot
@@ -22,12 +24,20 @@ def dataset_page(
     podiums: Podiums,
     measured: Comparison | None,
     draw_map: Callable[[], Sheet],
+    *,
+    table: Dataset | None,
+    leader_code: str | None,
 ) -> Page:
-    """`podiums` include the neighbours', and `measured` compares the dataset's own results."""
+    """`podiums` include the neighbours', and `measured` compares the dataset's own results.
+
+    `table` is the content, if it was given. `leader_code` builds the leader of `measured`.
+    """
     scope, suggestion = podiums.scope, without_stray_estimates(suggestion)
     sections = [_ranking(suggestion, scope)]
-    if suggestion.code:
-        sections.append(Section(f"How to build {suggestion.best}", [Code(suggestion.code)]))
+    if code := leader_code if measured else suggestion.code:
+        sections.append(Section("How to build it", [Code(code)]))
+    if table is not None:
+        sections.append(_reading(table))
     if suggestion.neighbour_rows:
         sections.append(_neighbours(suggestion, podiums, draw_map))
     if suggestion.probe_rows:
@@ -35,18 +45,18 @@ def dataset_page(
 
     first, *others = suggestion.shortlist
     advice = f"Try {first} first" + (f", then {listed(others)}." if others else ".")
+    if suggestion.method in GLOBAL:
+        advice += " That is the study's usual order, not one for this table."
     answer, reasons = advice, _expectation(suggestion, scope)
     if measured and len(measured.standings) > 1:
         # What was measured on this very table outranks what other tables suggest.
         answer = f"Measured on this table, {_lowered(conclusion(measured), measured)}"
         reasons = [_outcome(measured, suggestion, scope), f"Other datasets alone say: {advice}"]
     if measured:
-        table, picture = (
-            standings_table(measured, scope, {}),
-            Picture(lambda: benchplot(measured, scope)),
-        )
+        standings = standings_table(measured, scope, {})
+        picture = Picture(lambda: benchplot(measured, scope))
         tests = f"{measured.verdict} {measured.gaps}"
-        sections.insert(0, Section("What was measured", [table, picture, tests]))
+        sections.insert(0, Section("What was measured", [standings, picture, tests]))
     if suggestion.baseline:
         reasons.append(suggestion.baseline)
     title = f"Which classifier for {suggestion.dataset}?"
@@ -118,6 +128,18 @@ def _ranking(suggestion: Suggestion, scope: Scope) -> Section:
     basis = "Neither this table's own results nor its family's inform the suggestion."
     picture = Picture(lambda: suggestion_plot(suggestion, scope))
     return Section("The suggestion", [picture, table, basis])
+
+
+def _reading(table: Dataset) -> Section:
+    """Names of columns and counts only: the page is sent on, and cells may be private."""
+    shares = table.response.value_counts(normalize=True)
+    size = (
+        f"{counted(len(table), 'row')} and {counted(len(table.kinds), 'input')}, of which "
+        f"{sum(table.kinds.values()):,} nominal. The target {table.target} has {len(shares):,} "
+        f"classes; the commonest has {shares.max():.1%} of the rows, and the rarest "
+        f"{shares.min():.1%}."
+    )
+    return Section("The table", [size, f"Inputs: {listed(list(table.kinds), 50)}."])
 
 
 def _neighbours(suggestion: Suggestion, podiums: Podiums, draw_map: Callable[[], Sheet]) -> Section:

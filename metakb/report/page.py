@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import date
+from html import escape
 from importlib.metadata import version
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -72,6 +73,16 @@ class Section:
     parts: Sequence[Part]
 
 
+class Html(str):
+    """The text of a page, which a notebook shows as the page."""
+
+    def __repr__(self) -> str:
+        return f"<HTML report of {len(self):,} characters>"
+
+    def _repr_html_(self) -> str:
+        return f'<iframe srcdoc="{escape(self)}" width="100%" height="700"></iframe>'
+
+
 @dataclass(frozen=True)
 class Page:
     """`answer` is the conclusion in one sentence. `reasons` and `warnings` stand right below."""
@@ -83,7 +94,7 @@ class Page:
     sections: Sequence[Section]
     palette: Palette
 
-    def to_html(self) -> str:
+    def to_html(self) -> Html:
         environment = Environment(
             loader=PackageLoader("metakb.report"),
             autoescape=True,
@@ -93,4 +104,4 @@ class Page:
         )
         environment.tests["a"] = lambda part, kind: type(part).__name__ == kind
         template = environment.get_template("report.html")
-        return template.render(page=self, version=version("metakb-ml"), today=date.today())
+        return Html(template.render(page=self, version=version("metakb-ml"), today=date.today()))

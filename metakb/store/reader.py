@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
@@ -120,10 +121,11 @@ class Reader:
             [study, algorithm.name],
         )
         if stored and algorithm.definition not in (None, stored):
+            removal = ["metakb", "remove", "--algorithms", algorithm.name, "--study", study]
             raise UserError(
                 f"In study {study!r}, {algorithm.name!r} stands for {stored}, not for "
                 f"{algorithm.definition}. Give this one another name, name another study with "
-                "--study, or delete the old one with `metakb remove --algorithms`."
+                f"--study, or delete the old one with `{shlex.join(removal)}`."
             )
 
     def check_spelling(self, kind: str, study: str, source: str) -> None:

@@ -143,3 +143,12 @@ def test_a_newcomer_that_shares_no_dataset_with_all_is_told_whom_it_can_meet(tmp
     kb.load(pd.DataFrame(scores), metric="error", study="s")
     assert "--algorithms lda,mine tests those on the 2 datasets" in kb.compare().gaps
     assert kb.compare(algorithms="lda,mine").blocks == 2
+
+
+def test_unequal_passes_across_datasets_are_named():
+    runs = [(d, a, n) for d in "xyz" for a in "ab" for n in range(3 if d + a == "xa" else 2)]
+    results = pd.DataFrame(runs, columns=["dataset", "algorithm", "pass"]).assign(error=0.1)
+    kb = KnowledgeBase("uneven.duckdb")
+    kb.init(empty=True)
+    kb.load(results)
+    assert "On 1 dataset the algorithms have unequal numbers of passes" in kb.compare().gaps

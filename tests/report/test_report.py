@@ -11,6 +11,7 @@ from threading import Thread
 import pytest
 
 from metakb import KnowledgeBase
+from metakb.learners.catalogue import STANDARD_CLASS_NAMES
 from metakb.report.study_page import conclusion
 from tests.report.studies import AWKWARD, make
 
@@ -90,6 +91,8 @@ def test_a_new_table_is_answered_from_the_starter_and_keeps_its_rows(table, tmp_
     assert "not a measurement" in html and ">&lt;b&gt;churn</text>" in html
     assert "<b>" not in html and "Private Person" not in html
     assert html.count("<svg") == 3
+    assert f"{len(table)} rows and" in html
+    assert len(repr(html)) < 100 and html._repr_html_().count("<") == 2
     assert not list(tmp_path.iterdir())
 
 
@@ -115,3 +118,12 @@ def test_a_bare_study_says_which_plots_it_cannot_give(tmp_path):
     html = kb.report()
     assert answer(html) == "a leads, but 1 dataset is too few for a test."
     assert html.count("<svg") == 2 and "has no times" in html
+
+
+def test_the_code_is_for_what_won_on_the_table():
+    kb = KnowledgeBase()
+    chosen = {"algorithms": "lda,svm,knn,tree"}
+    leader = kb.compare("car", **chosen).standings[0].algorithm
+    assert kb.suggest("car", method="arr", **chosen).best != leader
+    [code] = re.findall("<pre>(.*)</pre>", kb.report("car", method="arr", **chosen))
+    assert f"model = {STANDARD_CLASS_NAMES[leader]}(" in code
