@@ -17,6 +17,8 @@ def read_parquet(data: Bytes, source: str, options: ReadOptions) -> Table:
         file = pq.ParquetFile(pa.BufferReader(data))
         _check_size(data, file.metadata, source)
         frame = file.read().to_pandas(split_blocks=True)
+    except MemoryError:
+        raise  # Arrow's own is an ArrowException too, but the file is sound
     except (pa.ArrowException, OSError) as error:
         raise UserError(f"{source} is a damaged Parquet file ({error}). Write it again.") from None
     return read_frame(frame, source, options)

@@ -1,11 +1,12 @@
 """The body of a text in which every line is one full record, parsed in blocks on every core."""
 
+import csv
 import io
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from itertools import pairwise
-from typing import NamedTuple
+from itertools import accumulate, pairwise
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -21,10 +22,14 @@ from .labels import MISSING_NUMBER, trimmed
 from .numbers import plain_numbers
 from .table import as_text
 
-_BLOCK_BYTES = 2**23
+_BLOCK_BYTES = 2**22
 # Each block costs some time for each column, which this many bytes of a column outweigh.
 _BLOCK_BYTES_PER_COLUMN = 2**14
+_LARGEST_REUSED_BYTES = 31 * 2**20
 _TEXT = pd.ArrowDtype(pa.string())
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 
 class _IrregularError(Exception):
@@ -68,23 +73,29 @@ def read_regular(
             return _Parser(text, dialect, width, attempt, lines).read(blocks)
         except _NotNumbersError:
             continue
-        except _IrregularError:
+        except (_IrregularError, csv.Error, pd.errors.ParserError, OverflowError):
             break
     return None
 
 
 def _blocks(text: Bytes, skipped_lines: int, size: int) -> list[_Block]:
-    above = re.match(rb"(?:[^\r\n]*+(?:\r\n?|\n)){%d}" % skipped_lines, text)
+    above = re.match(rb"(?:[^\r\n]*+(?:\r\n?+|\n)){%d}" % skipped_lines, text)
     cuts = [above.end() if above else len(text)]
     while cuts[-1] < len(text):
         cuts.append(text.find(b"\n", cuts[-1] + size) + 1 or len(text))
+    spans = [slice(*ends) for ends in pairwise(cuts)]
     characters = np.frombuffer(text, np.uint8)
-    blocks, first = [], 0
-    for start, stop in pairwise(cuts):
-        rows = int(np.count_nonzero(characters[start : stop - 1] == ord("\n"))) + 1
-        blocks.append(_Block(slice(start, stop), slice(first, first + rows)))
-        first += rows
-    return blocks
+
+    def lines(span: slice) -> int:
+        return int(np.count_nonzero(characters[span][:-1] == ord("\n"))) + 1
+
+    rows = pairwise(accumulate(_on_every_core(lines, spans), initial=0))
+    return [_Block(span, slice(*ends)) for span, ends in zip(spans, rows, strict=True)]
+
+
+def _on_every_core(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+    with ThreadPoolExecutor(pa.cpu_count()) as pool:
+        return list(pool.map(work, items))
 
 
 class _Parser:
@@ -99,8 +110,10 @@ class _Parser:
         self._numbers = np.empty((len(self._numeric), len(lines)))
 
     def read(self, blocks: Sequence[_Block]) -> Cells:
-        with ThreadPoolExecutor(pa.cpu_count()) as pool:
-            parts = list(pool.map(self._read_block, blocks))
+        # Having freed this much at once, glibc reuses the memory of one block for the next, where
+        # it would hand it back and fault it in again, which takes long on a large file.
+        np.empty(_LARGEST_REUSED_BYTES, np.uint8)
+        parts = _on_every_core(self._read_block, blocks)
         text = {
             position: pa.chunked_array([chunk for cells in column for chunk in cells.chunks])
             for position, *column in zip(self._textual, *parts, strict=True)
@@ -122,24 +135,21 @@ class _Parser:
     def _parse(self, content: bytes) -> pd.DataFrame:
         if b"\0" in content:  # pandas would end the cell there
             raise _IrregularError
-        try:
-            return pd.read_csv(
-                io.BytesIO(content),
-                sep=self._dialect.separator,
-                quotechar=self._dialect.quote,
-                escapechar=self._dialect.escape,
-                skipinitialspace=self._dialect.quote.encode() in content,
-                names=range(self._width),
-                dtype=dict.fromkeys(self._textual, _TEXT),
-                # One spelling only, so that it can be put back in the columns of text.
-                na_values=self._gap,
-                na_filter=self._gap is not None,
-                keep_default_na=False,
-                skip_blank_lines=False,
-                low_memory=False,
-            )
-        except (pd.errors.ParserError, OverflowError):
-            raise _IrregularError from None
+        return pd.read_csv(
+            io.BytesIO(content),
+            sep=self._dialect.separator,
+            quotechar=self._dialect.quote,
+            escapechar=self._dialect.escape,
+            skipinitialspace=self._dialect.quote.encode() in content,
+            names=range(self._width),
+            dtype=dict.fromkeys(self._textual, _TEXT),
+            # One spelling only, so that it can be put back in the columns of text.
+            na_values=self._gap,
+            na_filter=self._gap is not None,
+            keep_default_na=False,
+            skip_blank_lines=False,
+            low_memory=False,
+        )
 
     def _check_widths(self, content: bytes, last: pd.Series) -> None:
         """pandas fills up a short row, and takes a long first row for one with an index."""

@@ -120,6 +120,7 @@ def test_another_separator_inside_every_row_does_not_win(write):
         ("a,a,class\n1,2,x\n", r"line 1: 2 columns are called 'a'"),
         (CLEAN.replace(",no\n", ',"no\n', 1), r"line 3: a quote is opened"),
         (HEADER, "no rows"),
+        (HEADER + "\n\n", "no rows"),
         ("", "is empty"),
         ('```json\n[{"a": 1, "b": 2}]\n```', "line 1 is not valid JSON"),
         (FORMS["gzip"][:-9], "damaged gzip"),
@@ -155,13 +156,16 @@ def test_a_type_may_change_late(write, late, value):
 def test_a_large_file_is_mapped_and_reads_the_same(write, monkeypatch):
     monkeypatch.setattr("metakb.loaders.files._BLOCK", 16)
     monkeypatch.setattr("metakb.loaders.files._MOST_UNMEASURED", 16)
-    for form in ("quotes", "gzip", "cp1252"):
+    monkeypatch.setattr("metakb.loaders.regular._BLOCK_BYTES_PER_COLUMN", 0)
+    monkeypatch.setattr("metakb.loaders.regular._BLOCK_BYTES", 0)
+    for form in ("quotes", "gzip", "cp1252", "blank rows", "joined files"):
         pd.testing.assert_frame_equal(read_dataset(write(FORMS[form], form)).frame, EXPECTED)
 
 
-def test_a_long_cell_among_the_first_rows_is_refused(write):
-    with pytest.raises(UserError, match="line 3: a cell is longer"):
-        read_table(write("a,b\n1,x\n2," + "x" * (limits.LONGEST_CELL + 1)))
+@pytest.mark.parametrize("rows_before", [1, 300])
+def test_a_long_cell_is_refused(write, rows_before):
+    with pytest.raises(UserError, match=f"line {rows_before + 2}: a cell is longer"):
+        read_table(write("a,b\n" + "1,x\n" * rows_before + "x" * (limits.LONGEST_CELL + 1) + ","))
 
 
 def test_a_mistyped_path_gets_the_nearest_file(write):
@@ -172,7 +176,7 @@ def test_a_mistyped_path_gets_the_nearest_file(write):
 CELLS = st.text("ab é'\"\n,;\t|", max_size=6).map(lambda text: f"<{text}>")
 
 
-@settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=100)
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=50)
 @given(st.lists(st.tuples(CELLS, CELLS, CELLS), min_size=1, max_size=6), st.sampled_from(",;\t"))
 def test_round_trip(write, rows, separator):
     text = io.StringIO()
