@@ -130,6 +130,6 @@ def _filler_rows(cells: Cells, header: Header) -> NDArray[np.intp]:
         fillers = pa.array(["", header.names[position], "---"])
         suspects = suspects[pc.is_in(pc.utf8_trim_whitespace(rest), fillers).to_numpy()]
         if not len(suspects):
-            return suspects
+            break
     is_blank: NDArray[np.bool_] = np.isnan(cells.numbers.iloc[suspects].to_numpy(float)).all(axis=1)
     return np.compress(is_blank, suspects)
