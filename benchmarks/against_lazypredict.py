@@ -14,15 +14,7 @@ from time import perf_counter
 import pandas as pd
 from sklearn.datasets import make_classification
 
-PEER = """
-import sys
-import pandas as pd
-from lazypredict.Supervised import LazyClassifier
-from sklearn.model_selection import train_test_split
-frame = pd.read_csv(sys.argv[1])
-scores, _ = LazyClassifier().fit(*train_test_split(frame, frame.pop("class"), random_state=0))
-assert len(scores) > 10
-"""
+PEERS = Path(__file__).with_name("peers.py").absolute()
 ENOUGH_SECONDS = 10
 
 
@@ -47,7 +39,9 @@ if __name__ == "__main__":
             frame = pd.DataFrame(inputs.round(4)).add_prefix("x").assign(**{"class": labels})
             frame.to_csv(Path(folder, "table.csv"), index=False)
             ours = best_seconds([metakb, "suggest", "table.csv", "--target", "class"], folder)
-            theirs = best_seconds([Path(peer_python).absolute(), "-c", PEER, "table.csv"], folder)
+            theirs = best_seconds(
+                [Path(peer_python).absolute(), PEERS, "lazypredict", "table.csv"], folder
+            )
         print(
             f"{shape}: metakb {ours:.2f} s, lazypredict {theirs:.1f} s, {theirs / ours:.1f} times"
         )

@@ -35,7 +35,7 @@ from sweep_jobs import INPUTS, SIZES, STUDY_JOBS, TABLE_JOBS, Job, view_jobs
 import metakb
 
 METAKB = Path(sys.executable).with_name("metakb")
-PEERS = Path(__file__).with_name("sweep_peers.py").absolute()
+PEERS = Path(__file__).with_name("peers.py").absolute()
 SEED = 2028
 MARGIN, MOST_PEER_SECONDS = 1.3, 120
 KILOBYTE = 1024 if sys.platform == "darwin" else 1
@@ -75,17 +75,17 @@ def input_file(kind: str) -> str:
 
 def prepare(kind: str, shape: dict[str, Any]) -> None:
     import duckdb
-    import sweep_inputs
+    import inputs
 
     if kind == "study":
-        frame, traits = sweep_inputs.study(**shape, seed=SEED)
+        frame, traits = inputs.study(**shape, seed=SEED)
         traits.to_csv("traits.csv", index=False)
         kb = metakb.KnowledgeBase("study.duckdb")
         kb.load(frame)
         kb.load(traits, list_name="traits")
         kb.use("imported")
     else:
-        frame = sweep_inputs.table(**shape, seed=SEED)
+        frame = inputs.table(**shape, seed=SEED)
     frame.to_parquet("input.parquet")
     duckdb.read_parquet("input.parquet").write_csv(input_file(kind))
 

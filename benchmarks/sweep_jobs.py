@@ -10,7 +10,7 @@ from typing import Any
 from metakb.report.catalogue import KINDS
 
 SIZES = ("small", "usual", "large")
-# Keywords of `sweep_inputs.table` or `.study`. The large one has ten times the usual one's cells.
+# Keywords of `inputs.table` or `.study`. The large one has ten times the usual one's cells.
 INPUTS: dict[str, list[dict[str, Any]]] = {
     "tall": [{"rows": rows, "inputs": 50} for rows in (1_000, 100_000, 1_000_000)],
     "wide": [{"rows": 500, "inputs": inputs} for inputs in (20, 500, 5_000)],
@@ -23,7 +23,7 @@ INPUTS: dict[str, list[dict[str, Any]]] = {
 
 @dataclass(frozen=True)
 class Peer:
-    """A function of `sweep_peers.py`, and the most of its time that a call may take.
+    """A function of `peers.py`, and the most of its time that a call may take.
 
     A command may always take half, since starting Python is much of its time.
     """

@@ -33,3 +33,8 @@ def worked(shared):
 def away_from_real_stores(tmp_path, monkeypatch):
     monkeypatch.delenv("METAKB_DB", raising=False)
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(autouse=True)
+def notices_do_not_depend_on_the_machines_speed(monkeypatch):
+    monkeypatch.setattr("metakb.progress.SECONDS_BETWEEN_NOTICES", 3600)

@@ -20,6 +20,8 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's m
 
 CAPPED = """
 import resource
+import metakb.progress
+metakb.progress.SECONDS_BETWEEN_NOTICES = 3600
 resource.setrlimit(resource.RLIMIT_DATA, (2 * 2**30, 2 * 2**30))
 from metakb.cli.main import main
 main()

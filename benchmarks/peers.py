@@ -1,4 +1,4 @@
-"""The peers' side of `sweep.py`: python sweep_peers.py NAME FILE.
+"""The libraries that we are timed beside: python peers.py NAME FILE.
 
 Each peer imports and prepares, then returns the job to time. The job's start and its seconds are
 printed. Peers get the table with its gaps filled, as some fail on gaps.
