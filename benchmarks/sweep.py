@@ -2,11 +2,11 @@
 
     python benchmarks/sweep.py PEER_PYTHON [--only REGEX] > sweep.csv
 
-PEER_PYTHON has pymfe, lazypredict, autorank and lightgbm installed. REGEX picks among names such as
+PEER_PYTHON has pymfe, lazypredict, autorank and lightgbm, installed by pip so that they are compiled. REGEX picks among names such as
 "tall large suggest". A command is timed as a whole process, beside the peer's whole process. A
 Python call or view is timed after imports and with its DataFrame in memory, and so is its peer.
 A peer is stopped once it is well past our target, and its time is then a lower bound. Memory is the
-peak of the largest process, in MB.
+peak of the largest process, in MB. Each job gets a fresh copy of a store that holds the starter.
 """
 
 import csv
@@ -37,7 +37,7 @@ import metakb
 METAKB = Path(sys.executable).with_name("metakb")
 PEERS = Path(__file__).with_name("peers.py").absolute()
 SEED = 2028
-MARGIN, MOST_PEER_SECONDS = 1.3, 120
+MARGIN, MOST_PEER_SECONDS = 1.3, 300
 KILOBYTE = 1024 if sys.platform == "darwin" else 1
 COLUMNS = ["input", "size", "job", "door", "seconds", "mb"]
 COLUMNS += ["peer", "peer_seconds", "peer_mb", "peer_stopped", "ratio", "target", "met"]
@@ -77,25 +77,27 @@ def prepare(kind: str, shape: dict[str, Any]) -> None:
     import duckdb
     import inputs
 
+    kb = metakb.KnowledgeBase("ready.duckdb")
+    kb.init()
     if kind == "study":
         frame, traits = inputs.study(**shape, seed=SEED)
         traits.to_csv("traits.csv", index=False)
-        kb = metakb.KnowledgeBase("study.duckdb")
         kb.load(frame)
         kb.load(traits, list_name="traits")
         kb.use("imported")
     else:
         frame = inputs.table(**shape, seed=SEED)
     frame.to_parquet("input.parquet")
+    duckdb.sql("set enable_progress_bar = false")
     duckdb.read_parquet("input.parquet").write_csv(input_file(kind))
 
 
-def reset(kind: str, job: Job) -> None:
+def reset(job: Job) -> None:
     shutil.rmtree("out", ignore_errors=True)
     for path in (*Path().glob("out.*"), Path("metakb.duckdb")):
         path.unlink(missing_ok=True)
-    if kind == "study" and job.needs_store:
-        shutil.copy("study.duckdb", "metakb.duckdb")
+    if job.needs_store:
+        shutil.copy("ready.duckdb", "metakb.duckdb")
 
 
 def time_call(kind: str, name: str) -> tuple[float, float]:
@@ -165,7 +167,7 @@ def measure(peer_python: Path, kind: str, name: str, job: Job) -> Iterator[dict[
     doors = {"cli": partial(time_command, job.command), "python": call}
     ours = {}
     for door, timed in (doors if job.command else {"sql": call}).items():
-        reset(kind, job)
+        reset(job)
         ours[door] = timed()
     if job.peer:
         enough = max(seconds / job.peer.target_at(door) for door, (seconds, _) in ours.items())

@@ -77,12 +77,12 @@ TABLE_JOBS = {
 
 STUDY_JOBS = {
     "init": Job("init", lambda kb, _: kb.init(), needs_store=False, sizes=("small",)),
-    "load": Job("load results.csv", lambda kb, t: kb.load(t), needs_store=False),
+    "load": Job("load results.csv --study again", lambda kb, t: kb.load(t, study="again")),
     "load --list": Job(
         "load traits.csv --list again", lambda kb, _: kb.load("traits.csv", list_name="again")
     ),
     "load STORE": Job(
-        "load study.duckdb", lambda kb, _: kb.load("study.duckdb"), needs_store=False
+        "load ready.duckdb", lambda kb, _: kb.load("ready.duckdb"), needs_store=False
     ),
     "use": Job("use standard", lambda kb, _: kb.use("standard")),
     "refresh": Job("refresh", lambda kb, _: kb.refresh()),

@@ -7,7 +7,7 @@ from pandas.api.extensions import ExtensionArray
 
 from . import limits
 from .labels import spell
-from .numbers import may_be_numbers, plain_numbers
+from .numbers import plain_numbers
 from .options import ReadOptions
 from .table import UNNAMED_INDEX, Table, as_text, check_distinct, index_columns
 
@@ -70,7 +70,7 @@ def with_open_words(table: Table) -> Table:
     table.untyped |= {
         name
         for name in _text_columns(table)
-        if not may_be_numbers(table, name) or plain_numbers(as_text(table.frame[name])) is None
+        if plain_numbers(as_text(table.frame[name])) is None
     }
     return table
 

@@ -85,7 +85,8 @@ def _finite(values: NDArray[np.float64], table: Table) -> NDArray[np.float64]:
 def plain_numbers(cells: pa.ChunkedArray) -> NDArray[np.float64] | None:
     try:
         # Failing is slow for each cell that fails, so a few go first.
-        cells.slice(0, _SAMPLE).cast(pa.float64())
+        for few in (4, _SAMPLE):
+            cells.slice(0, few).cast(pa.float64())
         return np.asarray(cells.cast(pa.float64()).to_numpy())
     except pa.ArrowInvalid:
         return None

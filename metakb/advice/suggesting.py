@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from dataclasses import replace
 
-from metakb.advice import methods
+from metakb.advice import cautions, methods
 from metakb.advice.machine import slowdown
 from metakb.advice.question import Query, Question, Values
 from metakb.advice.recipe import recipe
@@ -13,7 +13,7 @@ from metakb.advice.similar import similar
 from metakb.advice.subject import PROBES, Subject
 from metakb.advice.suggestion import Row, Suggestion
 from metakb.advice.time_cap import within_time
-from metakb.errors import UserError, install_line
+from metakb.errors import UserError
 from metakb.learners.catalogue import is_installed
 from metakb.store.reader import Reader
 
@@ -21,7 +21,6 @@ _COLUMNS = (
     "rank", "algorithm", "score", "expected", "low", "high", "chance_near_best",
     "expected_seconds", "shortlist", "has_evidence", "measured", "measured_seconds", "failed",
 )  # fmt: skip
-_RARE = 0.1
 _ONLY_IN_SQL = ("datasets", "dataset", "study", "metric", "method")
 
 
@@ -34,14 +33,15 @@ def suggest(db: Reader, subject: Subject, query: Query, question: Question) -> S
     if list_name is not None and question.method not in methods.IN_SQL:
         neighbours = similar(db, subject, query, question, list_name)
     if question.method == "auto" and not neighbours:
-        notes.append(_why_global(subject, query))
+        cure = cautions.how_to_add(subject, query)
+        notes.append(f"This is the global ranking, the same for every table. {cure}")
         question = replace(question, method="global", tradeoff=None)
     if question.method in methods.GLOBAL:
         list_name = None
     elif list_name is None:
         raise UserError(
-            f"The method {question.method} compares characteristics. {_how_to_add(subject, query)} "
-            "Meanwhile, use --method global."
+            f"The method {question.method} compares characteristics. "
+            f"{cautions.how_to_add(subject, query)} Meanwhile, use --method global."
         )
 
     relied_on: dict[str, list[str]] = {}
@@ -58,20 +58,18 @@ def suggest(db: Reader, subject: Subject, query: Query, question: Question) -> S
     rows, left_out = _within_time(_beside_measured(db, subject, query, rows), question.max_seconds)
     notes += left_out
     if subject.protocol is not None:
-        notes += _not_installed(rows)
-    notes += [
-        f"No dataset that this ranking draws on has a result for {row['algorithm']}, so it is last."
-        for row in rows
-        if not row["has_evidence"] and question.method != "probes"
-    ]
+        rows = [row | {"installed": is_installed(row["algorithm"])} for row in rows]
+    notes += cautions.not_installed(rows)
+    if question.method != "probes":
+        notes += cautions.without_evidence(rows)
 
     if list_name is not None and question.method in methods.IN_SQL:
         neighbours = _neighbours(db, subject, query, question, list_name)
     if question.method == "nwe":
-        notes += _estimated_elsewhere(db, subject, rows, neighbours)
-    notes += _unknown_family(db, subject, query.given_family)
+        notes += cautions.estimated_elsewhere(db, subject, rows, neighbours)
+    notes += cautions.unknown_family(db, subject, query.given_family)
     probes = query.values(PROBES) if list_name == PROBES else {}
-    notes += _rare_classes(db, subject, probes.get("majority_error"))
+    notes += cautions.rare_classes(db, subject, probes.get("majority_error"))
     if query.content is not None:
         from metakb.advice.giveaway import giveaways
 
@@ -93,18 +91,6 @@ def suggest(db: Reader, subject: Subject, query: Query, question: Question) -> S
         probe_rows=_probe_rows(probes, relied_on.get(best, [])),
         code=recipe(db, subject, usable, [row["dataset"] for row in neighbours]),
         notes=notes,
-    )
-
-
-def _why_global(subject: Subject, query: Query) -> str:
-    return f"This is the global ranking, the same for every table. {_how_to_add(subject, query)}"
-
-
-def _how_to_add(subject: Subject, query: Query) -> str:
-    return (
-        f"No other dataset in study {subject.study!r} has a list of characteristics that "
-        f"{query.name!r} has too. Add them with `metakb characterise FILE --save --study STUDY`, "
-        "or load a table of them with `metakb load`."
     )
 
 
@@ -176,14 +162,6 @@ def _within_time(rows: list[Row], cap: float | None) -> tuple[list[Row], list[st
     return [row | {"rank": places.index(row["rank"]) + 1} for row in quick], notes
 
 
-def _not_installed(rows: list[Row]) -> list[str]:
-    for row in rows:
-        row["installed"] = is_installed(row["algorithm"])
-    if not (absent := [row["algorithm"] for row in rows if not row["installed"]]):
-        return []
-    return [f"Not installed: {', '.join(absent)}. Run: {install_line('boost')}"]
-
-
 def _neighbours(
     db: Reader, subject: Subject, query: Query, question: Question, list_name: str
 ) -> list[Row]:
@@ -204,48 +182,6 @@ def _neighbours(
         if not fixed
         or row["distance"] < question.bandwidth
         or row["distance"] == rows[0]["distance"]
-    ]
-
-
-def _estimated_elsewhere(
-    db: Reader, subject: Subject, rows: list[Row], neighbours: list[Row]
-) -> list[str]:
-    """NWE takes each algorithm's own nearest datasets, which flatters one that met easy ones."""
-    nearby = db.column(
-        "select distinct algorithm from result_summary where study = ? and metric = ? "
-        "and list_contains(?::varchar[], dataset) and score is not null",
-        [subject.study, subject.metric, [row["dataset"] for row in neighbours]],
-    )
-    absent = [r["algorithm"] for r in rows if r["has_evidence"] and r["algorithm"] not in nearby]
-    if not absent:
-        return []
-    return [
-        f"Never measured on the similar datasets: {', '.join(absent)}. nwe estimates these from "
-        "others, which may be easier or harder; --method auto allows for that."
-    ]
-
-
-def _unknown_family(db: Reader, subject: Subject, family: str | None) -> list[str]:
-    if family is None:
-        return []
-    families = db.column(
-        "select coalesce(family, dataset) from dataset where study = ? and ? in (family, dataset)",
-        [subject.study, family],
-    )
-    if family in families:
-        return []
-    hint = f" That dataset is in the family {families[0]!r}." if families else ""
-    return [f"No stored dataset is in the family {family!r}, so --family withholds none.{hint}"]
-
-
-def _rare_classes(db: Reader, subject: Subject, majority_error: float | None) -> list[str]:
-    if subject.metric != "error" or majority_error is None or majority_error > _RARE:
-        return []
-    balanced = "from metric where study = ? and metric = 'balanced_error'"
-    cure = " Try --metric balanced_error." if db.rows(balanced, [subject.study]) else ""
-    return [
-        f"One class has {1 - majority_error:.0%} of the rows, so a low error can mean that the "
-        f"others are never found.{cure}"
     ]
 
 

@@ -85,7 +85,7 @@ class Characterising(Base):
             records.append(
                 DatasetRecord(
                     dataset.name,
-                    dataset.fingerprint,
+                    dataset.fingerprint if save else "",  # A third of the time on a large table.
                     family=family,
                     characteristics=compute_lists(dataset, lists),
                     descriptions=described,

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csc_array, csr_array
-from scipy.special import betainc
+from scipy.special import betainc, betaincinv
 
 from metakb.characteristics.arrays import (
     CANCELLED,
@@ -18,10 +18,11 @@ from metakb.characteristics.arrays import (
     starts,
 )
 from metakb.characteristics.columns import Columns, Varying
-from metakb.characteristics.distribution import Distribution
+from metakb.characteristics.distribution import BINS, INNER_EDGES, Distribution
 
 _INPUTS_PER_TILE = 256
 _GROUP_SUMS_PER_TILE = 2**17
+_FEWEST_TESTS_PER_INVERSION = 500
 
 
 class PValues(NamedTuple):
@@ -47,7 +48,7 @@ def p_values(varying: Varying, columns: Columns) -> PValues:
 
 
 def _tile(varying: Varying, inputs: slice, groupings: Sequence[Codes], groups: Integers) -> Floats:
-    """P-values shaped (groupings, inputs); NaN where undefined."""
+    """P-values shaped (groupings, inputs), right to their bin; NaN where undefined."""
     # Each grouping has one more slot, before its groups, which collects its gaps and is discarded.
     gap_slots = starts(groups + 1)
     slots = int((groups + 1).sum())
@@ -69,8 +70,20 @@ def _tile(varying: Varying, inputs: slice, groupings: Sequence[Codes], groups: I
             varying, groupings[grouping], inputs.start + position
         )
     # The F test's tail, written with the unexplained share so that 0 needs no special case.
-    tail = betainc((rows - observed) / 2, (observed - 1) / 2, np.clip(unexplained, 0, 1))
-    return np.asarray(tail)
+    return _tails((rows - observed) / 2, (observed - 1) / 2, np.clip(unexplained, 0, 1))
+
+
+def _tails(a: Floats, b: Floats, shares: Floats) -> Floats:
+    """The beta distribution's tails, or values that fall in the same bins of a histogram.
+
+    Where many tests have the same degrees of freedom, inverting the bins' edges is far quicker.
+    """
+    freedoms, which = np.unique(a + 1j * b, return_inverse=True)
+    if shares.size < _FEWEST_TESTS_PER_INVERSION * len(freedoms):
+        return np.asarray(betainc(a, b, shares))
+    edges = betaincinv(freedoms.real, freedoms.imag, INNER_EDGES[:, None])
+    passed = sum((shares >= edge[which]).view(np.int8) for edge in edges)
+    return np.where(np.isnan(shares), np.nan, (passed + 0.5) / BINS)
 
 
 def _group_sums(

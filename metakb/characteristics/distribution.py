@@ -6,6 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 BINS = 10
+INNER_EDGES = (np.arange(1, BINS) - 5e-10) / BINS
+"""Where the bins of a share begin, but for the first, allowing for the rounding in `add`."""
 
 
 class Distribution:

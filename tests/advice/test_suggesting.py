@@ -236,9 +236,12 @@ def test_a_named_family_is_withheld_besides_the_tables_own(tmp_path, method):
 
 def test_sql_gives_no_chances_or_shortlist_that_count_left_out_rivals(outside):
     figures = "select count(low), count(chance_near_best), count(shortlist) from suggest('d000'{})"
-    assert outside.sql(figures.format("")).iloc[0].tolist() == [4, 4, 3]
     narrowed = figures.format(", algorithms := ['a2', 'a3']")
-    assert outside.sql(narrowed).iloc[0].tolist() == [2, 0, 0]
+    with duckdb.connect(outside.store.path, read_only=True) as bare:
+        assert bare.sql(figures.format("")).fetchone() == (4, 4, 3)
+        assert bare.sql(narrowed).fetchone() == (2, 0, 0)
+    # With Python at hand, they are worked out anew for the two.
+    assert outside.sql(narrowed).iloc[0].tolist() == [2, 2, 2]
 
 
 def test_naming_a_dataset_for_its_family_is_pointed_out():

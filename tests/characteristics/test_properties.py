@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from metakb import UserError
+from metakb import UserError, characterise
 from metakb.characteristics import compute, compute_lists, summary
 from tests.characteristics import by_definition
 from tests.characteristics.by_definition import as_table, random_frame
@@ -155,3 +155,17 @@ def test_past_the_limit_the_bhatt_list_is_offered(monkeypatch):
     with pytest.raises(UserError, match=r"the limit is 3.*--list bhatt"):
         compute(dataset)
     assert compute(dataset, "bhatt")["numeric_count"] == 4
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_many_analyses_of_variance_fill_the_bins_that_few_would(seed, monkeypatch):
+    rng = np.random.default_rng(seed)
+    frame = pd.DataFrame(rng.integers(4, size=(12, 200)).astype(float)).add_prefix("x")
+    for n in range(30):
+        frame[f"n{n}"] = pd.Categorical(rng.choice([*"abc", None][: 1 + n % 4], 12))
+    frame["class"] = [*"pq"] * 6
+    found = []
+    for fewest in (0, np.inf):
+        monkeypatch.setattr("metakb.characteristics.anova._FEWEST_TESTS_PER_INVERSION", fewest)
+        found.append(characterise(frame))
+    assert found[0].equals(found[1])
