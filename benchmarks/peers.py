@@ -6,6 +6,7 @@ printed. Peers get the table with its gaps filled, as some fail on gaps.
 
 import sys
 import warnings
+from pathlib import Path
 from time import perf_counter
 
 import numpy as np
@@ -166,6 +167,10 @@ def head_to_head(results):
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
+    if not Path(pd.__spec__.cached).exists():
+        sys.exit(
+            "The peers' libraries have no bytecode, which slows them. Run `compileall` on them."
+        )
     name, file = sys.argv[1:]
     job = globals()[name](pd.read_csv(file))
     print(flush=True)

@@ -2,7 +2,7 @@
 
     python benchmarks/sweep.py PEER_PYTHON [--only REGEX] > sweep.csv
 
-PEER_PYTHON has pymfe, lazypredict, autorank and lightgbm, installed by pip so that they are compiled. REGEX picks among names such as
+PEER_PYTHON has pymfe, lazypredict, autorank and lightgbm. REGEX picks among names such as
 "tall large suggest". A command is timed as a whole process, beside the peer's whole process. A
 Python call or view is timed after imports and with its DataFrame in memory, and so is its peer.
 A peer is stopped once it is well past our target, and its time is then a lower bound. Memory is the

@@ -68,9 +68,7 @@ def with_open_words(table: Table) -> Table:
     A column of nothing but plain numbers is text because someone made it so, and stays nominal.
     """
     table.untyped |= {
-        name
-        for name in _text_columns(table)
-        if plain_numbers(as_text(table.frame[name])) is None
+        name for name in _text_columns(table) if plain_numbers(as_text(table.frame[name])) is None
     }
     return table
 

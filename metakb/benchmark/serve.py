@@ -92,6 +92,7 @@ def _warm_up() -> None:
     measure(table, KNN(), PROTOCOLS["standard"], 0, 1)
     # Nor should it include the garbage collector's walks through all that has been imported.
     gc.freeze()
+    gc.enable()
 
 
 def _attempt(dataset: Dataset, estimator: Any, trial: Trial) -> Measurement | Failure:
@@ -118,7 +119,3 @@ def _explain(error: BaseException) -> str:
     place = traceback.extract_tb(error.__traceback__)[-1]
     message = " ".join(f"{type(error).__name__}: {error}".split())[:_LONGEST_REASON]
     return f"{message} ({Path(place.filename).name}:{place.lineno})"
-
-
-if __name__ == "__main__":
-    serve()

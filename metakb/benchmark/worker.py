@@ -30,6 +30,8 @@ _THREAD_LIMITS = (
     "VECLIB_MAXIMUM_THREADS",
     "LOKY_MAX_CPU_COUNT",
 )
+# Libraries load faster without the garbage collector, which `serve` then starts again.
+_PROGRAM = "import gc; gc.disable(); from metakb.benchmark.serve import serve; serve()"
 _SECONDS_TO_LOAD = 600
 _LOG_BYTES_READ = 1000
 
@@ -78,7 +80,7 @@ class _Process:
         self._expired = Event()
         self._log = TemporaryFile("a+b", buffering=0)  # noqa: SIM115
         self._child = subprocess.Popen(
-            [sys.executable, "-P", "-m", "metakb.benchmark.serve"],
+            [sys.executable, "-P", "-c", _PROGRAM],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._log,

@@ -1,5 +1,7 @@
 """The `metakb` command: finds the subcommand, opens the store and reports mistakes."""
 
+import atexit
+import gc
 import logging
 from importlib import import_module
 from pathlib import Path
@@ -10,6 +12,7 @@ import click
 from metakb.cli.output import printable
 from metakb.errors import UserError
 
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 100_000
 # Command -> "module:function" in this package, in the order of the help. Imported when asked for.
 COMMANDS: dict[str, str] = {
     "suggest": "suggest:suggest",
@@ -111,3 +114,12 @@ def main(ctx: click.Context, db: Path | None) -> None:
 
     _show_notices(ctx)
     ctx.obj = KnowledgeBase(db)
+
+
+def run() -> None:
+    """`main` as a process of its own."""
+    # Collecting garbage among the libraries' objects, as they load and again at exit, would take a
+    # sixth of a suggestion's time.
+    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)
+    main()

@@ -14,6 +14,7 @@ from sklearn.neighbors import KNeighborsClassifier
 
 from metakb.learners import KNN, LDA, Logistic, NaiveBayes, NeuralNet, Tree, Tuned
 from metakb.learners.encoding import Encoded
+from metakb.learners.linear import penalty
 from metakb.learners.sigmoid_networks import SigmoidNetworks, minimise
 from metakb.learners.training import Effort, Rows, lowest, split_positions, tuning_splits
 from metakb.learners.tree import PrunableTree
@@ -33,7 +34,9 @@ def as_rows(X, y, weights):
 
 
 def plain_choice(estimator, name, values, X, y, splits):
-    search = GridSearchCV(estimator, {name: values}, cv=splits, refit=False).fit(X, y)
+    points = [penalty(value) if name == "C" else {name: value} for value in values]
+    grid = [{key: [value] for key, value in point.items()} for point in points]
+    search = GridSearchCV(estimator, grid, cv=splits, refit=False).fit(X, y)
     return values[lowest(1 - search.cv_results_["mean_test_score"])]
 
 
