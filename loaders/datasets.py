@@ -15,7 +15,7 @@ from .formats import Source, read_table
 from .identifiers import may_identify, why_set_aside
 from .labels import gap_cure, lookalikes, read_labels
 from .numbers import Numbers, may_be_numbers, read_numbers, stored_numbers
-from .options import DEFAULT_READING, ReadOptions
+from .options import DEFAULT_READING, ReadOptions, Settled
 from .table import Table, counted, listing, plain_name
 from .targets import TARGET_NAMES, checked_classes, choose_target
 
@@ -39,6 +39,7 @@ class LoadedDataset:
     """What was decided on the user's behalf."""
     set_aside: dict[str, str]
     """By column, why it is not taken for an input."""
+    settled: Settled
 
 
 def read_dataset(
@@ -86,6 +87,7 @@ def read_dataset(
         len(dtype.categories) if table.declared_target and hasattr(dtype, "categories") else None,
         table.notes,
         set_aside,
+        table.settled,
     )
 
 

@@ -75,6 +75,7 @@ def _spelled_out(
                 f"{table.at(int(np.argmax(labels == example)))}: {example!r} in column {name!r} "
                 "may have the day or the month first. Pass --day-first or --month-first."
             )
+        table.settled[name] = {"day_first": day_first}
         day, month = (first, second) if day_first else (second, first)
         century = year.map(lambda y: "" if len(y) == 4 else "20" if y < "69" else "19")
         iso = century + year + "-" + month.str.zfill(2) + "-" + day.str.zfill(2)

@@ -67,6 +67,8 @@ def with_open_words(table: Table) -> Table:
 
     A column of nothing but plain numbers is text because someone made it so, and stays nominal.
     """
+    # Only a column of mixed objects holds floats that were spelled out here.
+    table.points_are_decimal = bool(table.untyped)
     table.untyped |= {
         name for name in _text_columns(table) if plain_numbers(as_text(table.frame[name])) is None
     }

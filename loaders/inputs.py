@@ -1,6 +1,6 @@
 """New rows, read the way that the inputs of a dataset were."""
 
-from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -9,24 +9,34 @@ from numpy.typing import NDArray
 from .dates import dates_from_labels, days
 from .errors import UserError
 from .formats import Source, read_table
-from .labels import gap_cure, read_labels
+from .labels import as_known, gap_cure, read_labels, recode
 from .numbers import read_numbers
-from .options import DEFAULT_READING, ReadOptions
-from .table import Table
+from .options import DEFAULT_READING, ReadOptions, Settled
+from .table import Table, plain_name
 
 
 def read_inputs(
-    source: Source, kinds: Mapping[str, bool], options: ReadOptions = DEFAULT_READING
+    source: Source, like: pd.DataFrame, settled: Settled, options: ReadOptions = DEFAULT_READING
 ) -> pd.DataFrame:
-    """The columns named by `kinds`, which says of each whether it is nominal.
+    """The columns of `like`, with its labels, and with the spellings that it `settled`.
 
     Every row is kept, and a DataFrame keeps its index.
     """
-    table = read_table(source, options)
-    columns = {
-        name: (read_labels if is_nominal else _continuous)(table, table.column(name))
-        for name, is_nominal in kinds.items()
+    labels = {
+        str(name): dtype.categories.tolist()
+        for name, dtype in like.dtypes.items()
+        if isinstance(dtype, pd.CategoricalDtype)
     }
+    spared = set(map(plain_name, [*labels, *settled]))
+    table = read_table(source, options, may_convert=lambda name: plain_name(name) not in spared)
+    columns: dict[str, pd.Categorical | NDArray[np.float64]] = {}
+    for name in like.columns:
+        table.options = replace(options, **settled.get(name, {}))
+        if name in labels:
+            found = read_labels(table, table.column(name))
+            columns[name] = recode(found.codes, as_known(found.categories, labels[name]))
+        else:
+            columns[name] = _continuous(table, table.column(name))
     index = source.index if isinstance(source, pd.DataFrame) else pd.RangeIndex(len(table.frame))
     return pd.DataFrame(columns, index)
 

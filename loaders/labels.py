@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
+from decimal import Decimal
 from functools import lru_cache
 
 import numpy as np
@@ -22,6 +23,7 @@ MISSING_NUMBER = MISSING | {"-", "–", "—", ".", "na", "Na", "n.a.", "N.A.", 
 _PADDING = " \t\r\n\0\u00a0\u2007\u202f\u200b\u3000\ufeff"
 _TEXT = pd.StringDtype(na_value=np.nan)
 _MOST_SHARED_CATEGORIES = 32
+_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)")
 _SUMMARY = re.compile(
     r"((grand|overall|avg|average|mean)[\s._-]*)?"
     r"(mean|average|avg|median|std|stdev|std[\s._-]*dev|sd|standard deviation|variance|min|minimum"
@@ -102,6 +104,22 @@ def spell(value: object) -> str:
     if isinstance(value, float):
         return f"{value:.0f}" if value.is_integer() and abs(value) < 1e16 else repr(float(value))
     return str(value)
+
+
+def as_known(labels: Iterable[str | None], known: Iterable[str | None]) -> list[str | None]:
+    """Each label as it is spelled among the `known`, if one of those has its value.
+
+    Whether pandas makes 7, 7.0 or 007 of a cell, or True or TRUE, depends on the other rows.
+    """
+
+    def value(label: str | None) -> object:
+        if label is not None and _NUMBER.fullmatch(label):
+            return Decimal(label)
+        return label.casefold() if label and label.casefold() in ("true", "false") else label
+
+    spellings = dict.fromkeys(known)
+    by_value = {value(label): label for label in spellings}
+    return [label if label in spellings else by_value.get(value(label), label) for label in labels]
 
 
 def lookalikes(labels: Iterable[str]) -> list[list[str]]:

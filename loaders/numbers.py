@@ -159,6 +159,7 @@ def _spelled(table: Table, name: str, cells: pa.ChunkedArray) -> Numbers:
     distinct, parts = encoded.dictionary, _parts(encoded.dictionary)
     digits = parts["digits"]
     mark = _decimal_mark(table, name, cells, digits)
+    table.settled[name] = {"decimal": mark}
 
     def has(part: str) -> pa.Array:
         return pc.not_equal(parts[part], "")

@@ -1,6 +1,10 @@
 """What a user can say about a file to settle how it is read."""
 
 from dataclasses import dataclass, fields
+from typing import Any
+
+Settled = dict[str, dict[str, Any]]
+"""By column, the `ReadOptions` that its own cells have settled, such as the decimal mark."""
 
 
 @dataclass(frozen=True)

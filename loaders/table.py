@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 
 from .errors import UserError, unknown_name
-from .options import ReadOptions
+from .options import ReadOptions, Settled
 
 UNNAMED_INDEX = "(index)"
 _PANDAS_INDEX = re.compile(r"Unnamed: 0(\.\d+)?")
@@ -39,6 +39,7 @@ class Table:
     units: dict[str, str] = field(default_factory=dict)
     """By column, what a row below the header says."""
     notes: list[str] = field(default_factory=list)
+    settled: Settled = field(default_factory=dict)
     decimal_marks: set[str] | None = None
     """The decimal marks that the first rows show, once someone has looked."""
 

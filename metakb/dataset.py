@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from hashlib import blake2b
 
@@ -11,7 +12,15 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from metakb.errors import unknown_name
-from metakb.loaders.options import DEFAULT_READING, ReadOptions
+from metakb.loaders.options import DEFAULT_READING, ReadOptions, Settled
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How a table was read: the options given, and those that its columns settled."""
+
+    options: ReadOptions = DEFAULT_READING
+    settled: Settled = field(default_factory=dict)
 
 
 class Dataset:
@@ -24,11 +33,6 @@ class Dataset:
     an aspect of your own (weights, say) are not inputs.
     """
 
-    options: ReadOptions = DEFAULT_READING
-    """How the table was read."""
-    notes: Sequence[str] = ()
-    """What reading it decided on the user's behalf."""
-
     def __init__(
         self,
         frame: pd.DataFrame,
@@ -37,6 +41,7 @@ class Dataset:
         name: str = "table",
         aspects: Mapping[str, Sequence[str]] | None = None,
         declared_classes: int | None = None,
+        reading: Reading | None = None,
     ) -> None:
         own = {aspect: tuple(columns) for aspect, columns in (aspects or {}).items()}
         taken = {target}.union(*own.values())
@@ -48,6 +53,7 @@ class Dataset:
         self.target = target
         self.aspects = {"input": inputs, "response": (target,), **own}
         self.declared_classes = declared_classes
+        self.reading = reading or Reading()
 
     def __len__(self) -> int:
         return len(self._frame)
@@ -68,11 +74,6 @@ class Dataset:
     @property
     def response(self) -> pd.Series:
         return self.aspect("response")[self.target]
-
-    @property
-    def kinds(self) -> dict[str, bool]:
-        """By input, whether it is nominal."""
-        return {str(name): dtype == "category" for name, dtype in self.inputs.dtypes.items()}
 
     @property
     def complete_rows(self) -> NDArray[np.intp]:
@@ -127,6 +128,7 @@ class _View(Dataset):
         self.target = base.target
         self.aspects = base.aspects
         self.declared_classes = base.declared_classes
+        self.reading = base.reading
 
     def __len__(self) -> int:
         return len(self._base)

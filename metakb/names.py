@@ -20,3 +20,8 @@ def as_list(names: Names, noun: str = "algorithm") -> list[str] | None:
     if strays := [name for name in listed if not isinstance(name, str)]:
         raise UserError(f"Each {noun} must be given by its name here, not as {strays[0]!r}.")
     return list(dict.fromkeys(listed))
+
+
+def as_columns(names: Iterable[str]) -> list[str]:
+    """A column's name may hold a comma, so only its table can tell whether a text is a list."""
+    return [names] if isinstance(names, str) else list(map(str, names))

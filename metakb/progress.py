@@ -12,7 +12,7 @@ import sys
 from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
-from threading import Event, Lock, Thread, get_ident
+from threading import Event, Lock, Thread
 from time import monotonic
 from typing import Self, TypeVar
 
@@ -86,21 +86,23 @@ class _Line(logging.Filter):
             self._width = len(text)
 
 
-_lines: dict[int, _Line] = {}
-"""By thread."""
+_lines: list[_Line] = []
+"""The one line of all threads, while there is one."""
+_choosing = Lock()
 
 
 @contextmanager
 def progress(label: str, total: float | None = None) -> Iterator[Activity]:
     """A context or decorator for work that may take long. `label` must hold no user's text."""
-    activity, thread = Activity(label, total), get_ident()
+    activity = Activity(label, total)
     with ExitStack() as stack:
-        if line := _lines.get(thread):
-            line.activities.append(activity)
-            stack.callback(line.activities.remove, activity)
-        else:
-            _lines[thread] = stack.enter_context(_Line(activity))
-            stack.callback(_lines.pop, thread)
+        with _choosing:
+            if line := next(iter(_lines), None):
+                line.activities.append(activity)
+                stack.callback(line.activities.remove, activity)
+            else:
+                _lines.append(stack.enter_context(_Line(activity)))
+                stack.callback(_lines.clear)
         yield activity
 
 

@@ -105,27 +105,28 @@ class RaceClassifier(TableClassifier):
 
     def _read_training(self, X: Any, y: ArrayLike) -> Dataset:
         frame = self._as_frame(X, reset=True)
-        target = "_".join(["class", *sorted(frame.columns, key=len)[-1:]])
+        target = "class" + "s" * max(map(len, frame.columns))  # Longer than any input's name.
         # Words, so that no option's spelling of a gap can be taken for a class.
-        labels = pd.Categorical(self._read_labels(frame, y)).rename_categories("class {}".format)
+        labels = pd.Categorical(self._read_labels(frame, y)).rename_categories("class {:09}".format)
         labelled = frame.assign(**{target: labels})
         given = self.options or DEFAULT_READING
         # An array's columns have no names to keep them by.
-        keep: Any = (self.keep or given.keep) if isinstance(X, pd.DataFrame) else list(frame)
-        options = replace(given, keep=keep)
+        keep: Any = self.keep if isinstance(X, pd.DataFrame) else frame.columns
+        options = replace(given, keep=keep) if len(keep) else given
         loaded = read_dataset(labelled, target=target, nominal=[target], options=options)
         for note in loaded.notes:
             log.warning("%s", note)
-        dataset = Dataset(loaded.frame, target)
+        dataset = Dataset(loaded.frame, loaded.target)
         if not dataset.aspects["input"]:
             raise UserError("Every column was set aside. Name those to use in `keep`.")
-        self.set_aside_, self.kinds_ = loaded.set_aside, dataset.kinds
+        self.set_aside_, self._settled = loaded.set_aside, loaded.settled
+        self._like = dataset.inputs.iloc[:0].copy()
         return dataset
 
     def _used_inputs(self, X: Any) -> pd.DataFrame:
         check_is_fitted(self)
         frame = self._as_frame(X, reset=False)
-        return read_inputs(frame, self.kinds_, self.options or DEFAULT_READING)
+        return read_inputs(frame, self._like, self._settled, self.options or DEFAULT_READING)
 
     def _as_frame(self, X: Any, *, reset: bool) -> pd.DataFrame:
         frame = pd.DataFrame(validate_data(self, X, reset=reset, skip_check_array=True))

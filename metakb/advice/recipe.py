@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 import json
-import os
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import fields
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from metakb.advice.subject import Subject
@@ -66,23 +64,15 @@ def building(
     return f"from {module} import {learner}; model = {learner}({', '.join(arguments)})"
 
 
-def fitting(source: object, dataset: Dataset, nominal: Iterable[str], ignore: Iterable[str]) -> str:
-    """Code that fits `model`. All but a file is called `source`: a URL may hold a password."""
-    is_file = (
-        isinstance(source, str | os.PathLike)
-        and "://" not in str(source)
-        and Path(source).expanduser().is_file()
-    )
-    arguments = [repr(str(source)) if is_file else "source", f"target={dataset.target!r}"]
-    arguments += [
-        f"{key}={names if isinstance(names, str) else list(names)!r}"
-        for key, names in {"nominal": nominal, "ignore": ignore}.items()
-        if names
-    ]
+def fitting(file: str | None, dataset: Dataset, nominal: list[str], ignore: list[str]) -> str:
+    """Code that fits `model` on the table in `file` or, without one, in a variable `source`."""
+    arguments = [repr(file) if file else "source", f"target={dataset.target!r}"]
+    columns = {"nominal": nominal, "ignore": ignore}
+    arguments += [f"{key}={names}" for key, names in columns.items() if names]
     if options := [
         f"{field.name}={value!r}"
-        for field in fields(dataset.options)
-        if (value := getattr(dataset.options, field.name)) != field.default
+        for field in fields(dataset.reading.options)
+        if (value := getattr(dataset.reading.options, field.name)) != field.default
     ]:
         arguments.append(f"options=metakb.ReadOptions({', '.join(options)})")
     return (

@@ -11,7 +11,7 @@ from metakb.advice.question import Query, Question, Values
 from metakb.advice.recipe import recipe
 from metakb.advice.similar import similar
 from metakb.advice.subject import PROBES, Subject
-from metakb.advice.suggestion import Row, Suggestion
+from metakb.advice.suggestion import Row, Suggestion, first_installed
 from metakb.advice.time_cap import within_time
 from metakb.errors import UserError
 from metakb.learners.catalogue import is_installed
@@ -69,13 +69,15 @@ def suggest(db: Reader, subject: Subject, query: Query, question: Question) -> S
         notes += cautions.estimated_elsewhere(db, subject, rows, neighbours)
     notes += cautions.unknown_family(db, subject, query.given_family)
     probes = query.values(PROBES) if list_name == PROBES else {}
-    notes += cautions.rare_classes(db, subject, probes.get("majority_error"))
-    if query.content is not None:
+    if query.content is None:
+        notes += cautions.rare_classes(db, subject, probes.get("majority_error"))
+    else:
         from metakb.advice.giveaway import giveaways
 
+        commonest = query.content.response.value_counts(normalize=True).max()
+        notes += cautions.rare_classes(db, subject, 1 - commonest)
         notes += giveaways(query.content)
     best = rows[0]["algorithm"]
-    usable = next((row["algorithm"] for row in rows if row.get("installed", True)), best)
     return Suggestion(
         dataset=query.name,
         study=subject.study,
@@ -89,7 +91,7 @@ def suggest(db: Reader, subject: Subject, query: Query, question: Question) -> S
         majority_error=probes.get("majority_error"),
         classes=round(10**digits) if (digits := probes.get("log_classes")) else None,
         probe_rows=_probe_rows(probes, relied_on.get(best, [])),
-        code=recipe(db, subject, usable, [row["dataset"] for row in neighbours]),
+        code=recipe(db, subject, first_installed(rows), [row["dataset"] for row in neighbours]),
         notes=notes,
     )
 

@@ -16,6 +16,10 @@ Row = dict[str, Any]
 _ESSENTIAL_COLUMNS = ("rank", "algorithm", "score")
 
 
+def first_installed(rows: list[Row]) -> str:
+    return str(next((row for row in rows if row.get("installed", True)), rows[0])["algorithm"])
+
+
 @dataclass(frozen=True, repr=False)
 class Suggestion(Displayed):
     """A ranking of algorithms for one table, with the evidence behind it.

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from metakb.advice import methods
 from metakb.api.base import Base
 from metakb.errors import UserError
-from metakb.names import Names, as_list
+from metakb.names import Names, as_columns, as_list
 from metakb.progress import progress
 
 if TYPE_CHECKING:
@@ -76,7 +76,7 @@ class Advising(Base):
             if isinstance(source, str) and is_stored_name(
                 db, source, has_target=target is not None
             ):
-                if nominal or ignore:
+                if [*nominal, *ignore]:
                     raise UserError(
                         f"{source!r} is no file, and only a file's columns can be chosen."
                     )
@@ -85,16 +85,19 @@ class Advising(Base):
                     db, subject, Query(db, subject, stored=source, family=family), question
                 )
 
-            from metakb.api.reading import as_dataset
+            from metakb.api.reading import as_dataset, file_of
             from metakb.benchmark.running import check_measurable
 
+            nominal, ignore = as_columns(nominal), as_columns(ignore)
             dataset = as_dataset(
                 source, target=target, nominal=nominal, ignore=ignore, name=name, options=options
             )
             check_measurable(dataset)
             subject = find_subject(db, db.resolve_study(study, None, dataset.fingerprint), metric)
             answer = suggest(db, subject, Query.of(db, subject, dataset, family), question)
-        return replace(answer, fitting=answer.code and fitting(source, dataset, nominal, ignore))
+        return replace(
+            answer, fitting=answer.code and fitting(file_of(source), dataset, nominal, ignore)
+        )
 
     @progress("Evaluating")
     def evaluate(

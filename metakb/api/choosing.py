@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from metakb.api.measuring import Measuring, read_datasets
 from metakb.errors import UserError
-from metakb.names import Names, as_list
+from metakb.names import Names, as_columns, as_list
 from metakb.progress import progress
 
 if TYPE_CHECKING:
@@ -55,10 +55,12 @@ class Choosing(Measuring):
             from metakb.advice.giveaway import giveaways
             from metakb.advice.racing import PROTOCOL, Runner, check_race, prior
             from metakb.advice.recipe import fitting
+            from metakb.api.reading import file_of
             from metakb.benchmark.algorithms import resolve_algorithms
 
             metric = metric or "error"
             check_race(budget, metric)
+            nominal, ignore = as_columns(nominal), as_columns(ignore)
             chosen = resolve_algorithms(algorithms)
             reading = {"target": target, "nominal": nominal, "ignore": ignore, "options": options}
             [(dataset, file)] = read_datasets(source, name, reading).items()
@@ -77,7 +79,7 @@ class Choosing(Measuring):
                 race = runner.run(pool, started, budget, recorder.add)
                 pool.close()
                 recorder.describe(entry, known=lists)
-        code = race.code and fitting(source, dataset, nominal, ignore)
+        code = race.code and fitting(file_of(source), dataset, nominal, ignore)
         return replace(race, dataset=entry.name, fitting=code, notes=giveaways(dataset))
 
     @progress("Choosing")

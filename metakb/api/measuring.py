@@ -130,7 +130,7 @@ def read_datasets(
     given: Any, name: str | None, reading: dict[str, Any]
 ) -> dict[Dataset, str | None]:
     """Every dataset with the name of its file. All are read first, so a bad one costs no time."""
-    from metakb.api.reading import as_dataset
+    from metakb.api.reading import as_dataset, file_of
     from metakb.benchmark.running import check_measurable
 
     if isinstance(given, Mapping):
@@ -146,9 +146,7 @@ def read_datasets(
     for own_name, source in named:
         dataset = as_dataset(source, name=own_name, **reading)
         check_measurable(dataset)
-        # A database URL may hold a password.
-        is_file = isinstance(source, str | Path) and "://" not in str(source)
-        files[dataset] = Path(source).name if is_file else None
+        files[dataset] = (file := file_of(source)) and Path(file).name
     return files
 
 

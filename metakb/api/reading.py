@@ -1,12 +1,14 @@
 """From whatever names a dataset to a `Dataset`."""
 
 import logging
+import os
 from collections.abc import Iterable
 from copy import copy
+from dataclasses import replace
 
 import pandas as pd
 
-from metakb.dataset import Dataset
+from metakb.dataset import Dataset, Reading
 from metakb.errors import UserError
 from metakb.loaders.datasets import read_dataset
 from metakb.loaders.formats import Source
@@ -31,7 +33,7 @@ def as_dataset(
 ) -> Dataset:
     """Read a path, a database URL or a DataFrame as every command does.
 
-    Its `inputs` and `response` are ready to fit a learner on, and `notes` say what was decided.
+    Its `inputs` and `response` are ready to fit a learner on.
     """
     if isinstance(source, Dataset):
         if nominal or ignore or target not in (None, source.target):
@@ -44,21 +46,31 @@ def as_dataset(
     name = name or loaded.name
     for note in loaded.notes:
         log.warning("%s: %s", name, note)
-    dataset = Dataset(
-        loaded.frame, loaded.target, name=name, declared_classes=loaded.declared_classes
+    return Dataset(
+        loaded.frame,
+        loaded.target,
+        name=name,
+        declared_classes=loaded.declared_classes,
+        reading=Reading(options, loaded.settled),
     )
-    dataset.options, dataset.notes = options, loaded.notes
-    return dataset
 
 
 @progress("Reading the table")
 def as_inputs(source: Source, *, like: Dataset, options: ReadOptions | None = None) -> pd.DataFrame:
     """New rows for a learner that was fitted on `like.inputs`: the same columns, read alike.
 
-    Without `options`, gaps, decimal marks and dates are spelled as they were for `like`.
+    Gaps, decimal marks and dates are taken to be spelled as they were for `like`, unless `options`
+    give a decimal mark or an order of day and month.
     """
-    known = like.options
-    spelled_alike = ReadOptions(
-        missing=known.missing, decimal=known.decimal, day_first=known.day_first
-    )
-    return read_inputs(source, like.kinds, options or spelled_alike)
+    given, known = options or DEFAULT_READING, like.reading.options
+    alike = replace(given, missing=known.missing + given.missing)
+    if given.decimal or given.day_first is not None:
+        return read_inputs(source, like.inputs, {}, alike)
+    alike = replace(alike, decimal=known.decimal, day_first=known.day_first)
+    return read_inputs(source, like.inputs, like.reading.settled, alike)
+
+
+def file_of(source: object) -> str | None:
+    """The path that `source` is, if any. Never a database URL, which may hold a password."""
+    is_path = isinstance(source, str | os.PathLike) and source != "-" and "://" not in str(source)
+    return str(source) if is_path else None

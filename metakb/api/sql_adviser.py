@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import re
 from typing import TYPE_CHECKING
 
@@ -40,11 +41,14 @@ class SqlAdviser:
         from metakb.advice.question import Query, Question
         from metakb.advice.subject import find_subject
         from metakb.advice.suggesting import suggest
+        from metakb.benchmark.running import check_measurable
 
         keys = question["own_values"]
         content = next((self._read[key] for key in keys or () if key in self._read), None)
         if content is None and (keys is not None or question["dataset"] is None):
             return None
+        if content is not None:
+            check_measurable(content)
         asked = Question(
             algorithms=question["algorithms"],
             list_name=question["named_list"],
@@ -57,7 +61,11 @@ class SqlAdviser:
             stored, family = question["dataset"], question["family"]
             query = Query(db, subject, stored=stored, content=content, family=family)
             suggestion = suggest(db, subject, query, asked)
-        return suggestion.rows if suggestion.method == "auto" else None
+        if suggestion.method != "auto":
+            return None
+        for note in suggestion.notes:
+            logging.getLogger("metakb").warning("%s", note)
+        return suggestion.rows
 
 
 def _in_sql(message: str) -> str:

@@ -26,7 +26,7 @@ _FEWEST_TESTS_PER_INVERSION = 500
 
 
 class PValues(NamedTuple):
-    """Each test uses the rows where both of its columns are present."""
+    """Each test uses the rows where both of its columns are present. Only the shares are exact."""
 
     by_nominal_input: Distribution
     by_class: Distribution

@@ -14,7 +14,7 @@ from metakb.errors import UserError
 Completer = Callable[[click.Context, click.Parameter, str], list[CompletionItem]]
 
 # Reading a larger file would hang the prompt.
-_LARGEST_READ = 20_000_000
+_LARGEST_TEXT, _LARGEST_PACKED = 20_000_000, 1_000_000
 
 
 def among(names: Iterable[str]) -> Completer:
@@ -46,7 +46,11 @@ def columns(ctx: click.Context, _: click.Parameter, typed: str) -> list[Completi
     # While an option waits for its value, click leaves the arguments unassigned.
     for word in filter(None, [*words, *ctx.args]):
         with suppress(UserError, OSError):
-            if (path := Path(word)).is_file() and path.stat().st_size <= _LARGEST_READ:
+            path = Path(word)
+            is_text = path.suffix.lower() in (".csv", ".tsv", ".txt")
+            if path.is_file() and path.stat().st_size <= (
+                _LARGEST_TEXT if is_text else _LARGEST_PACKED
+            ):
                 return _matching(read_table(path, DEFAULT_READING).columns, typed)
     return []
 

@@ -10,6 +10,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from metakb.loaders.labels import as_known
+
 Floats = NDArray[np.float64]
 Ints = NDArray[np.intp]
 
@@ -82,17 +84,10 @@ def _factorise(column: pd.Series) -> tuple[Ints, list[str | None]]:
 
 def _codes(column: pd.Series, known: dict[str | None, int]) -> Ints:
     found, labels = _factorise(column)
-    codes = np.array([known.get(label, -1) for label in labels], dtype=np.intp)
     kind = column.cat.categories.dtype if column.dtype == "category" else column.dtype
-    if is_continuous(kind) and (codes < 0).any():
-        # pandas reads the label 47 as 47.0 in a batch that has a gap, or that has no words.
-        numbers = pd.to_numeric(
-            pd.Series([*known, *labels], dtype=object), errors="coerce"
-        ).tolist()
-        by_number = dict(zip(numbers[: len(known)], known.values(), strict=True))
-        by_value = [by_number.get(number, -1) for number in numbers[len(known) :]]
-        codes = np.where(codes < 0, by_value, codes)
-    return np.asarray(codes[found])
+    if pd.api.types.is_numeric_dtype(kind):
+        labels = as_known(labels, known)
+    return np.array([known.get(label, -1) for label in labels], dtype=np.intp)[found]
 
 
 def _commonest(column: pd.Series) -> dict[str | None, int]:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from metakb.advice.methods import GLOBAL
-from metakb.advice.suggestion import Suggestion
+from metakb.advice.suggestion import Suggestion, first_installed
 from metakb.benchmark.comparison import Comparison
 from metakb.dataset import Dataset
 from metakb.report.comparisons import benchplot
@@ -34,8 +34,9 @@ def dataset_page(
     """
     scope, suggestion = podiums.scope, without_stray_estimates(suggestion)
     sections = [_ranking(suggestion, scope)]
+    built = measured.standings[0].algorithm if measured else first_installed(suggestion.rows)
     if code := leader_code if measured else suggestion.code:
-        sections.append(Section("How to build it", [Code(code)]))
+        sections.append(Section(f"How to build {built}", [Code(code)]))
     if table is not None:
         sections.append(_reading(table))
     if suggestion.neighbour_rows:
@@ -132,14 +133,15 @@ def _ranking(suggestion: Suggestion, scope: Scope) -> Section:
 
 def _reading(table: Dataset) -> Section:
     """Names of columns and counts only: the page is sent on, and cells may be private."""
+    kinds = table.inputs.dtypes
     shares = table.response.value_counts(normalize=True)
     size = (
-        f"{counted(len(table), 'row')} and {counted(len(table.kinds), 'input')}, of which "
-        f"{sum(table.kinds.values()):,} nominal. The target {table.target} has {len(shares):,} "
+        f"{counted(len(table), 'row')} and {counted(len(kinds), 'input')}, of which "
+        f"{sum(kinds == 'category'):,} nominal. The target {table.target} has {len(shares):,} "
         f"classes; the commonest has {shares.max():.1%} of the rows, and the rarest "
         f"{shares.min():.1%}."
     )
-    return Section("The table", [size, f"Inputs: {listed(list(table.kinds), 50)}."])
+    return Section("The table", [size, f"Inputs: {listed(list(kinds.index), 50)}."])
 
 
 def _neighbours(suggestion: Suggestion, podiums: Podiums, draw_map: Callable[[], Sheet]) -> Section:

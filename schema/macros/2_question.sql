@@ -216,7 +216,7 @@ create or replace macro _question(
         when tradeoff <= 0 or isnan(tradeoff) then _refuse('The time trade-off must be above 0.')
         when bandwidth is not null and method <> 'nwe' then _refuse('Only nwe takes a bandwidth.')
         when tradeoff is not null and method not in ('auto', 'arr')
-            then _refuse('Of the methods that work in SQL, only arr takes a time trade-off.')
+            then _refuse('Only auto and arr take a time trade-off.')
         when distance not in ('kalousis', 'bhatt')
             then _refuse_name('distance', distance, ['kalousis', 'bhatt'])
         when not list_contains(lists, list) then _refuse_name('list', list, lists)

@@ -238,8 +238,8 @@ def test_sql_gives_no_chances_or_shortlist_that_count_left_out_rivals(outside):
     figures = "select count(low), count(chance_near_best), count(shortlist) from suggest('d000'{})"
     narrowed = figures.format(", algorithms := ['a2', 'a3']")
     with duckdb.connect(outside.store.path, read_only=True) as bare:
-        assert bare.sql(figures.format("")).fetchone() == (4, 4, 3)
-        assert bare.sql(narrowed).fetchone() == (2, 0, 0)
+        assert bare.sql(figures.format("")).fetchall() == [(4, 4, 3)]
+        assert bare.sql(narrowed).fetchall() == [(2, 0, 0)]
     # With Python at hand, they are worked out anew for the two.
     assert outside.sql(narrowed).iloc[0].tolist() == [2, 2, 2]
 

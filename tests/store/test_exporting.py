@@ -56,13 +56,14 @@ def test_csv_text_is_no_formula_and_numbers_stay_numbers():
     assert set(numbers) == {"n", "-1.5"}
 
 
+@pytest.mark.filterwarnings("ignore:The default load_merged_cells")  # From inside pandas.
 def test_workbook_cells_keep_their_type():
     sample().export("all.xlsx")
     book = openpyxl.load_workbook("all.xlsx")
     assert book.sheetnames == [*VIEWS, *TABLES]
     cells = [cell for sheet in book for row in sheet for cell in row]
     assert not [cell for cell in cells if cell.data_type == "f" or cell.hyperlink]
-    sheet = pd.read_excel("all.xlsx", "result", engine="openpyxl", dtype=object, na_filter=False)
+    sheet = pd.read_excel("all.xlsx", "result", engine="calamine", dtype=object, na_filter=False)
     assert set(AWKWARD) <= set(sheet.reason)
     assert {0.05, 1e-300} <= set(sheet.value)
     assert str(2**62 + 1) in set(sheet.seed)
