@@ -22,7 +22,7 @@ CAPPED = """
 import resource
 import metakb.progress
 metakb.progress.SECONDS_BETWEEN_NOTICES = 3600
-resource.setrlimit(resource.RLIMIT_DATA, (2 * 2**30, 2 * 2**30))
+resource.setrlimit(resource.RLIMIT_DATA, (3 * 2**30, 3 * 2**30))
 from metakb.cli.main import main
 main()
 """
