@@ -57,6 +57,9 @@ def test_psql_reads_back_every_table_and_view_equal(server):
                 if "added_at" in row:
                     row["added_at"] = datetime.fromisoformat(row["added_at"])
             stored = db.rows(f"from {name}")
+            if name in VIEWS:
+                # Each reading of a view may add up its means in another order.
+                stored = [pytest.approx(row, rel=1e-12) for row in stored]
             assert len(published) == len(stored), name
             assert not [row for row in stored if row not in published], name
     comment = server.psql("""select obj_description('"My 100% BI".podium'::regclass)""")
