@@ -32,15 +32,15 @@ def table(
 
 
 def study(
-    datasets: int, algorithms: int, *, passes: int = 10, seed: int = 0
+    datasets: int, algorithms: int, *, passes: int = 10, absent: float = 0.05, seed: int = 0
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Long results, a twentieth of their cells absent, and 40 characteristics that explain them."""
+    """Long results, a share of their cells `absent`, and 40 characteristics that explain them."""
     random = np.random.default_rng(seed)
     traits = random.normal(size=(datasets, 5))
     affinity = traits @ random.normal(size=(5, algorithms)) / 8 + random.normal(size=algorithms) / 4
     errors = random.uniform(0.03, 0.3, size=(datasets, 1)) * np.exp(affinity)
     seconds = np.exp(traits[:, :1] + random.normal(size=algorithms))
-    row, column = np.nonzero(random.random(errors.shape) > 0.05)
+    row, column = np.nonzero(random.random(errors.shape) >= absent)
     row, column = row.repeat(passes), column.repeat(passes)
     names = np.array([f"d{number}" for number in range(datasets)])
     results = pd.DataFrame(

@@ -43,9 +43,11 @@ class Job:
     call: Callable[[Any, Any], object]
     peer: Peer | None = None
     sizes: tuple[str, ...] = SIZES
-    needs_store: bool = True
+    store: str | None = "ready.duckdb"
 
 
+# Significance tests leave out a dataset with any gap, so they are timed on a study without gaps.
+COMPLETE = "complete.duckdb"
 FILE = "table.csv --target class"
 CLASS = {"target": "class"}
 NEW_TABLE = "from suggest('t', characteristics := characterise('table.csv', target := 'class'))"
@@ -76,14 +78,12 @@ TABLE_JOBS = {
 }
 
 STUDY_JOBS = {
-    "init": Job("init", lambda kb, _: kb.init(), needs_store=False, sizes=("small",)),
+    "init": Job("init", lambda kb, _: kb.init(), store=None, sizes=("small",)),
     "load": Job("load results.csv --study again", lambda kb, t: kb.load(t, study="again")),
     "load --list": Job(
         "load traits.csv --list again", lambda kb, _: kb.load("traits.csv", list_name="again")
     ),
-    "load STORE": Job(
-        "load ready.duckdb", lambda kb, _: kb.load("ready.duckdb"), needs_store=False
-    ),
+    "load STORE": Job("load ready.duckdb", lambda kb, _: kb.load("ready.duckdb"), store=None),
     "use": Job("use standard", lambda kb, _: kb.use("standard")),
     "refresh": Job("refresh", lambda kb, _: kb.refresh()),
     "list": Job("list datasets", lambda kb, _: kb.list("datasets")),
@@ -95,7 +95,7 @@ STUDY_JOBS = {
         )
         for method in ("auto", "ar", "srr", "arr", "nwe", "global", "pairwise")
     },
-    "compare": Job("compare", lambda kb, _: kb.compare(), Peer("autorank")),
+    "compare": Job("compare", lambda kb, _: kb.compare(), Peer("autorank"), store=COMPLETE),
     "compare NAME": Job("compare d7", lambda kb, _: kb.compare("d7"), Peer("autorank_passes")),
     "evaluate": Job("evaluate", lambda kb, _: kb.evaluate()),
     "evaluate --replay": Job("evaluate --replay 1", lambda kb, _: kb.replay(seeds=1)),
@@ -105,6 +105,7 @@ STUDY_JOBS = {
         f"plot {kind}": Job(
             f"plot {kind} {dataset or ''} {'--seeds 1' if seeds else ''} -o out.png",
             lambda kb, _, k=kind, d=dataset, s=seeds: kb.plot(k, d, seeds=s, output="out.png"),
+            store=COMPLETE if kind == "critical-difference" else Job.store,
         )
         for kind, about in KINDS.items()
         for dataset in ["d7" if kind in ("suggestion", "benchplot") else None]
