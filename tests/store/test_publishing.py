@@ -41,6 +41,10 @@ def run(url, *statements):
         return result.scalars().all() if result.returns_rows else None
 
 
+def nearly(cell):
+    return pytest.approx(cell, rel=1e-12) if isinstance(cell, float) else cell
+
+
 def test_psql_reads_back_every_table_and_view_equal(server):
     kb = sample()
     kb.export(server.url, schema="My 100% BI")
@@ -59,7 +63,7 @@ def test_psql_reads_back_every_table_and_view_equal(server):
             stored = db.rows(f"from {name}")
             if name in VIEWS:
                 # Each reading of a view may add up its means in another order.
-                stored = [pytest.approx(row, rel=1e-12) for row in stored]
+                stored = [{key: nearly(cell) for key, cell in row.items()} for row in stored]
             assert len(published) == len(stored), name
             assert not [row for row in stored if row not in published], name
     comment = server.psql("""select obj_description('"My 100% BI".podium'::regclass)""")
