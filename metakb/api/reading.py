@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterable
 from copy import copy
 from dataclasses import replace
+from typing import Any
 
 import pandas as pd
 
@@ -59,15 +60,15 @@ def as_dataset(
 def as_inputs(source: Source, *, like: Dataset, options: ReadOptions | None = None) -> pd.DataFrame:
     """New rows for a learner that was fitted on `like.inputs`: the same columns, read alike.
 
-    Gaps, decimal marks and dates are taken to be spelled as they were for `like`, unless `options`
-    give a decimal mark or an order of day and month.
+    Gaps, decimal marks and dates are taken to be spelled as they were for `like`, but for what
+    `options` say.
     """
     given, known = options or DEFAULT_READING, like.reading.options
-    alike = replace(given, missing=known.missing + given.missing)
-    if given.decimal or given.day_first is not None:
-        return read_inputs(source, like.inputs, {}, alike)
-    alike = replace(alike, decimal=known.decimal, day_first=known.day_first)
-    return read_inputs(source, like.inputs, like.reading.settled, alike)
+    inherited: dict[str, Any] = {"decimal": known.decimal, "day_first": known.day_first}
+    stated = {key: value for key in inherited if (value := getattr(given, key)) is not None}
+    alike = replace(given, missing=known.missing + given.missing, **inherited | stated)
+    settled = {name: own | stated for name, own in like.reading.settled.items()}
+    return read_inputs(source, like.inputs, settled, alike)
 
 
 def file_of(source: object) -> str | None:

@@ -41,3 +41,10 @@ def test_a_frames_text_obeys_the_decimal_mark():
 def test_columns_may_be_named_by_any_iterable(wrap):
     suggestion = metakb.KnowledgeBase().suggest(mixed_frame(), ignore=wrap(["x", "y"]))
     assert "as_dataset(source, target='class', ignore=['x', 'y'])" in suggestion.fitting
+
+
+def test_stating_the_order_of_dates_keeps_the_decimal_mark(table):
+    row = {"amount": "2.000", "day": "02/01/2024", "member": "TRUE", "code": "x", "age": 1}
+    month_first = metakb.ReadOptions(day_first=False)
+    new = metakb.as_inputs(pd.DataFrame([row]), like=table, options=month_first)
+    assert new.loc[0, ["amount", "day"]].tolist() == [2000, table.inputs["day"][1]]
